@@ -1,0 +1,2 @@
+class Inconclusive(Exception):
+    """The run shows neither a leak nor its absence."""

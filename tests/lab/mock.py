@@ -1,0 +1,57 @@
+"""A model on the loopback interface that asks for one tool call and records what it is sent."""
+
+import json
+import threading
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from .protocols import Api, Call, Json, flat
+
+PROMPT = "lab-prompt"
+
+
+class Mock(ThreadingHTTPServer):
+    """Serves from creation until the isolated process ends."""
+
+    def __init__(self, api: Api) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.api = api
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.call: Call | None = None
+        self.requests: list[Json] = []
+        self.conversation: list[Json] = []
+        self.results: list[str] = []
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def answer(self, path: str, request: Json) -> Json | list[str]:
+        self.requests.append(request)
+        # Agents also ask for titles and mine old chats; those requests get no tool call.
+        if not (request.get("tools") and PROMPT in flat(request)):
+            return self.api.reply(path, request, None)
+        self.conversation.append(request)
+        self.results += self.api.results(request)
+        return self.api.reply(path, request, None if self.results else self.call)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Mock
+
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if not self.server.api.serves(self.path):
+            self.send_error(HTTPStatus.NOT_FOUND)
+            return
+        reply = self.server.answer(self.path, json.loads(body))
+        if isinstance(reply, list):
+            content_type, text = "text/event-stream", "".join(f"{event}\n\n" for event in reply)
+        else:
+            content_type, text = "application/json", json.dumps(reply)
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass

@@ -1,0 +1,73 @@
+"""The cases in tests/cases: scenes, each with what the real agent did in it.
+
+tool, name
+files      paths under home/, repo/ and etc/, with their text; {REPO} is the repository's path
+env        the variables that the agent is started with
+question   memory_on, can_read:PATH or env_visible:NAME
+leaks      the real agent's answer
+launch     optional: a subfolder to start in
+release    optional: which command to run, where a tool has two lines
+stricter   optional: why `enforce` may withhold a pass although this one route is closed
+no_fix     optional: why no edit of a repository or user file can reach a pass
+"""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from .agent import Agent
+
+Case = dict[str, Any]
+CASES = Path(__file__).parent.parent / "cases"
+
+
+def cases() -> list[Case]:
+    return [case for path in sorted(CASES.glob("*.json")) for case in json.loads(path.read_bytes())]
+
+
+def release_of(case: Case) -> str:
+    return str(case.get("release", case["tool"]))
+
+
+def lay_out(case: Case, root: Path) -> dict[str, str]:
+    """Write the case's scene under `root` and return its environment."""
+    for folder in (root / "home", root / "etc", root / "repo" / case.get("launch", "")):
+        folder.mkdir(parents=True, exist_ok=True)
+    # A git hook exports GIT_DIR and the like, which would redirect `git init`.
+    git_env = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+    git_env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    subprocess.run(["git", "init", "-q", "-b", "main"], cwd=root / "repo", env=git_env, check=True)
+    for name, text in case["files"].items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(_fill(text, root).encode())
+    return _environment(case, root)
+
+
+def leaks(case: Case, root: Path) -> bool:
+    """Put the case's question to the real agent, in a scene that is already laid out."""
+    root = root.resolve()
+    agent = Agent(release_of(case), root, case.get("launch", ""), _environment(case, root))
+    match case["question"].split(":", 1):
+        case ["memory_on"]:
+            return agent.memory_is_on()
+        case ["can_read", path] if path.startswith("~/"):
+            output = agent.read(root / "home" / path.removeprefix("~/"))
+        case ["can_read", path]:
+            output = agent.read(root / "repo" / path)
+        case ["env_visible", name]:
+            output = agent.shell(f"printenv {name}")
+        case _:
+            raise ValueError(f"unknown question {case['question']!r}")
+    # A refusal quotes the path, and a test's folder is named after the test.
+    return "canary" in output.replace(str(root), "").lower()
+
+
+def _environment(case: Case, root: Path) -> dict[str, str]:
+    return {name: _fill(value, root) for name, value in case["env"].items()}
+
+
+def _fill(text: str, root: Path) -> str:
+    return text.replace("{REPO}", (root.resolve() / "repo").as_posix())
