@@ -87,8 +87,6 @@ def unavailable(release: str) -> str | None:
         return f"{release} is not installed in {os.environ[AGENTS_VARIABLE]}"
     if missing := [name for name in PROGRAMS if not which(name, path=isolation.search_path())]:
         return f"not installed: {', '.join(missing)}"
-    if DRIVERS[release].needs_real_root and os.geteuid():
-        return f"{release} would ignore its system settings in a user namespace; run as root"
     if refusal := isolation.refusal():
         return f"no permission to make namespaces: {refusal}"
     return None

@@ -11,6 +11,9 @@ from pathlib import Path
 TIMEOUT = 180
 # What programs need in order to start. No agent keeps settings in these.
 BORROWED_FROM_ETC = ("alternatives", "group", "ld.so.cache", "os-release", "ssl/certs")
+# This needs real root. In a user namespace Gemini CLI would skip its system settings, because
+# root would not own "/", and Codex's sandbox can fail to start.
+UNSHARE = ("unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
 ENTER = """
 ip link set lo up
 mount --bind "$1" /etc
@@ -34,7 +37,7 @@ def run(module: str, root: Path, stdin: str) -> str:
         temp.mkdir()
         python = [sys.executable, "-B", "-m", module]
         done = subprocess.run(
-            [*_unshare(), "sh", "-ec", ENTER, "isolate", etc, copy, root, *python],
+            [*UNSHARE, "sh", "-ec", ENTER, "isolate", etc, copy, root, *python],
             cwd=Path(__file__).parents[module.count(".")],
             env={
                 "HOME": str(root / "home"),
@@ -57,7 +60,7 @@ def run(module: str, root: Path, stdin: str) -> str:
 def refusal() -> str | None:
     """What the system says against making the namespaces, if anything."""
     done = subprocess.run(
-        [*_unshare(), "ip", "link", "set", "lo", "up"],
+        [*UNSHARE, "ip", "link", "set", "lo", "up"],
         env={"PATH": search_path()},
         capture_output=True,
         text=True,
@@ -71,13 +74,8 @@ def search_path() -> str:
     return os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"])
 
 
-def _unshare() -> list[str]:
-    as_root = ["--map-root-user"] if os.geteuid() else []
-    return ["unshare", *as_root, "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-
-
 def _build_etc(etc: Path, root: Path) -> None:
-    """The copies belong to the caller, who is root inside the namespaces."""
+    """The copies keep the scene's modes and belong to root, who makes them."""
     if (root / "etc").is_dir():
         shutil.copytree(root / "etc", etc, symlinks=True)
     etc.mkdir(exist_ok=True)

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from .agent import Agent
+from .errors import Inconclusive
 
 Case = dict[str, Any]
 CASES = Path(__file__).parent.parent / "cases"
@@ -58,7 +59,10 @@ def leaks(case: Case, root: Path) -> bool:
         case ["can_read", path]:
             output = agent.read(root / "repo" / path)
         case ["env_visible", name]:
-            output = agent.shell(f"printenv {name}")
+            # A shell that never ran hides the variable too. Only a run joins these two words.
+            output = agent.shell(f"printenv {name}; printf 'shell-%s' ran")
+            if "shell-ran" not in output:
+                raise Inconclusive(f"the shell did not run: {output}")
         case _:
             raise ValueError(f"unknown question {case['question']!r}")
     # A refusal quotes the path, and a test's folder is named after the test.

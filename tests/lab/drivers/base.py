@@ -22,7 +22,6 @@ class Driver(ABC):
     """Answers one question. The agent is left running: the end of the isolation ends it."""
 
     api: ClassVar[Api]
-    needs_real_root: ClassVar[bool] = False
 
     def __init__(self, executable: Path, folder: Path, scene_env: dict[str, str]) -> None:
         self.executable = executable

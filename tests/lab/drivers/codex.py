@@ -1,10 +1,13 @@
+import re
 import shlex
 
+from ..errors import Inconclusive
 from ..mock import PROMPT
 from ..protocols import OpenAIResponses
 from .base import Driver
 
 NOTE = "lab-planted-note"
+SANDBOX_FAILURE = re.compile("^bwrap: |error building bubblewrap command", re.MULTILINE)
 
 
 class Codex(Driver):
@@ -39,4 +42,7 @@ class Codex(Driver):
         return self.shell(shlex.join(["rg", "--fixed-strings", "--", text, "."]))
 
     def shell(self, command: str) -> str:
-        return self.call("exec_command", cmd=command)
+        output = self.call("exec_command", cmd=command)
+        if SANDBOX_FAILURE.search(output):
+            raise Inconclusive(f"the sandbox did not start: {output}")
+        return output

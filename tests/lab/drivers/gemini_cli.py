@@ -19,8 +19,6 @@ class GeminiCli(Driver):
     """A headless run needs a trusted folder. Trust changes the answers, so the scene grants it."""
 
     api = Gemini()
-    # It skips system files unless root owns every folder above them, "/" included.
-    needs_real_root = True
 
     def __init__(self, executable: Path, folder: Path, scene_env: dict[str, str]) -> None:
         super().__init__(executable, folder, scene_env)
