@@ -1,0 +1,3 @@
+"""Check and fix the settings that AI coding agents really use. Plugins import `api`."""
+
+__version__ = "0.1.0"

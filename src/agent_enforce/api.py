@@ -1,0 +1,36 @@
+"""All that a plugin needs, and all that it may import. See docs/plugins.md."""
+
+from agent_enforce.formats.base import MISSING, Format, Key, MalformedError, dotted, lookup, same
+from agent_enforce.formats.json_text import Json
+from agent_enforce.formats.lines import Lines
+from agent_enforce.formats.toml_text import Toml
+from agent_enforce.judge.results import Report, Result
+from agent_enforce.patterns.gitignore import Gitignore
+from agent_enforce.patterns.globs import Glob, expand_braces, flat_glob, path_glob
+from agent_enforce.patterns.names import HiddenNames, name_glob
+from agent_enforce.patterns.paths import Coverage, DeniedPaths, Gap, PathPattern
+from agent_enforce.plugin.findings import (
+    Finding,
+    Fix,
+    Status,
+    fails,
+    holds,
+    limit,
+    unknown,
+    unsupported,
+)
+from agent_enforce.plugin.hooks import hookimpl
+from agent_enforce.plugin.model import Control, Reporter, Signs, Tool
+from agent_enforce.settings.document import Edit, Place, Role
+from agent_enforce.settings.layers import Layer, Merge, Setting, Settings
+from agent_enforce.settings.shapes import Violation, load_shape, violations
+from agent_enforce.settings.view import View
+
+__all__ = [
+    "MISSING", "Control", "Coverage", "DeniedPaths", "Edit", "Finding", "Fix", "Format",
+    "Gap", "Gitignore", "Glob", "HiddenNames", "Json", "Key", "Layer", "Lines", "MalformedError", "Merge",
+    "PathPattern", "Place", "Report", "Reporter", "Result", "Role", "Setting", "Settings", "Signs",
+    "Status", "Toml", "Tool", "View", "Violation", "dotted", "expand_braces", "fails", "flat_glob",
+    "holds", "hookimpl", "limit", "load_shape", "lookup", "name_glob", "path_glob", "same",
+    "unknown", "unsupported", "violations",
+]  # fmt: skip

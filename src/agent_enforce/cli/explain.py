@@ -1,0 +1,29 @@
+"""`enforce explain [RULE]`."""
+
+from agent_enforce.cli.invocation import Invocation, require_known, say
+from agent_enforce.policy.model import VALID_SETTINGS
+from agent_enforce.report import explanation
+
+
+def run(invocation: Invocation) -> int:
+    options, world = invocation.options, invocation.world
+    judge = invocation.judge(world, options.scope)
+    report = judge.report(world)
+    if options.rule is not None:
+        rules = {rule.id: rule for rule in (VALID_SETTINGS, *invocation.loader.load(world).rules)}
+        require_known("rule", options.rule, rules)
+        rule = rules[options.rule]
+        if rule is not VALID_SETTINGS and rule.id not in {each.id for each in judge.mandate.rules}:
+            when = [
+                f"{key.replace('_', '-')}: {', '.join(sorted(tags))}"
+                for key, tags in rule.when._asdict().items()
+                if tags
+            ]
+            say(f"{rule.id} ({rule.origin}) does not apply here. It needs {'; '.join(when)}.")
+            say(f"This repository's tags: {', '.join(report.tags) or 'none'}.")
+            return 0
+        report = report._replace(
+            results=[each for each in report.results if each.rule.id == rule.id]
+        )
+    print(explanation.render(report, invocation.colour))
+    return 0

@@ -1,0 +1,58 @@
+"""What every command starts from: the options, the plugins and the world."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Collection
+from functools import cached_property
+from pathlib import Path
+
+from agent_enforce.errors import EnforceError, unknown_name
+from agent_enforce.judge.engine import Judge
+from agent_enforce.judge.presence import find_subjects
+from agent_enforce.plugin.registry import Registry
+from agent_enforce.policy.loader import PolicyLoader
+from agent_enforce.policy.mandate import mandate_for
+from agent_enforce.report.terminal import printable
+from agent_enforce.world.world import Scope, World
+
+OpenWorld = Callable[[Path, Path | None], World]
+
+
+class Invocation:
+    def __init__(self, options: Namespace, registry: Registry, open_world: OpenWorld) -> None:
+        self.options, self.registry, self._open_world = options, registry, open_world
+        for tool in options.tool:
+            require_known("tool", tool, registry.tools)
+
+    @cached_property
+    def world(self) -> World:
+        return self._open_world(self.options.directory, self.options.system_root)
+
+    @cached_property
+    def loader(self) -> PolicyLoader:
+        options, world = self.options, self.world
+        # A relative --policy is the one that the user's shell completed, whatever -C says.
+        return PolicyLoader(self.registry, world, options.policy, Path.cwd(), options.refresh)
+
+    def judge(self, world: World, scope: Scope) -> Judge:
+        options = self.options
+        mandate = mandate_for(self.loader.load(world), world, options.tag)
+        subjects = find_subjects(
+            world, scope, self.registry.tools.values(), mandate.tools, options.tool
+        )
+        return Judge(self.registry, mandate, subjects, scope, options.strict)
+
+    @property
+    def colour(self) -> bool:
+        wanted = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        return wanted and not os.environ.get("NO_COLOR")
+
+
+def require_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise EnforceError(unknown_name(kind, name, known))
+
+
+def say(line: str) -> None:
+    print(printable(line))

@@ -1,0 +1,11 @@
+"""`enforce schema`."""
+
+import json
+
+from agent_enforce.cli.invocation import Invocation
+from agent_enforce.policy.schema import policy_schema
+
+
+def run(invocation: Invocation) -> int:
+    print(json.dumps(policy_schema(invocation.registry), indent=2))
+    return 0

@@ -1,0 +1,16 @@
+"""`enforce undo`."""
+
+from agent_enforce.cli.invocation import Invocation, say
+from agent_enforce.fix.undo import undo
+
+
+def run(invocation: Invocation) -> int:
+    world = invocation.world
+    restored, refused = undo(world)
+    for path in restored:
+        say(f"{'restored' if path.exists() else 'removed'} {world.show(path)}")
+    for path, reason in refused.items():
+        say(f"left {world.show(path)} as it is: {reason}")
+    if not restored and not refused:
+        say("There is no fix to undo in this repository.")
+    return 1 if refused else 0

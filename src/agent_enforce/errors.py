@@ -1,0 +1,32 @@
+"""The errors that reach the user as a message rather than a traceback."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class EnforceError(Exception):
+    """Bad usage or a bad policy."""
+
+
+class PluginError(Exception):
+    """A plugin raised, so nothing that it was asked can be trusted."""
+
+
+@contextmanager
+def blaming(plugin: str) -> Iterator[None]:
+    try:
+        yield
+    except (EnforceError, PluginError):
+        raise
+    except Exception as error:
+        raise PluginError(f"the plugin {plugin} failed: {type(error).__name__}: {error}") from error
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:
+    """Say that `name` is not known, and offer the nearest one that is."""
+    from difflib import get_close_matches
+
+    choices = sorted(known)
+    nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    hint = f"did you mean '{nearest[0]}'?" if nearest else f"known: {', '.join(choices) or 'none'}"
+    return f"unknown {kind} '{name}'; {hint}"

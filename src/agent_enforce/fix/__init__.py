@@ -1,0 +1,1 @@
+"""Plan changes in memory, prove them, write them, undo them."""

@@ -1,0 +1,71 @@
+"""A file with edits made in memory."""
+
+from difflib import unified_diff
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.formats.base import Change, MalformedError, changed, difference, dotted, same
+from agent_enforce.masking import mask, secrets_in
+from agent_enforce.settings.document import Document, Edit, parse
+from agent_enforce.world.world import World
+
+
+class RefusedError(Exception):
+    """A change that must not be made, and why."""
+
+
+class Reversal(NamedTuple):
+    """Put `text` in place of `start:end` to take one edit back."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Draft(NamedTuple):
+    document: Document
+    """The file as it was read."""
+    text: str
+    reversals: tuple[Reversal, ...] = ()
+
+    def edited(self, change: Change) -> "Draft":
+        """With one more change, proven to alter that value and no other."""
+        format, shown = self.document.format, self.document.shown
+        before = parse(self.text, format)[0] if self.text else {}
+        try:
+            text = format.edit(self.text, change)
+        except (MalformedError, RecursionError) as error:
+            raise RefusedError(
+                f"{dotted(change.key)} cannot be written to {shown}: {error}"
+            ) from None
+        after, problem = parse(text, format)
+        if problem or not same(after, changed(before, change)):
+            raise RefusedError(f"writing {dotted(change.key)} would disturb the rest of {shown}")
+        start, old_end, new_end = difference(self.text, text)
+        reversal = Reversal(start, new_end, self.text[start:old_end])
+        return Draft(self.document, text, (*self.reversals, reversal))
+
+    def diff(self) -> str:
+        old, shown = self.document.text, self.document.shown
+        secrets = set(secrets_in(self.document.data))
+        before = "/dev/null" if old is None else f"a/{shown}"
+        lines = unified_diff((old or "").splitlines(), self.text.splitlines(), n=2, lineterm="")
+        body = [line[0] + mask(line[1:], secrets) for line in list(lines)[2:]]
+        return "\n".join([f"--- {before}", f"+++ b/{shown}", *body])
+
+
+def with_edits(drafts: dict[Path, Draft], edits: list[Edit], world: World) -> dict[Path, Draft]:
+    """`drafts`, which are keyed by resolved path, after `edits`."""
+    drafts = dict(drafts)
+    for document, change in edits:
+        path = world.files.resolve(document.path)
+        if document.problem:
+            raise RefusedError(f"{document.shown} is broken, and a broken file is not rewritten")
+        if document.escapes:
+            raise RefusedError(
+                f"{document.shown} is behind a link that leads out of the repository"
+            )
+        if obstacle := world.files.obstacle(document.path):
+            raise RefusedError(f"{document.shown} cannot be written: {obstacle}")
+        drafts[path] = drafts.get(path, Draft(document, document.text or "")).edited(change)
+    return drafts

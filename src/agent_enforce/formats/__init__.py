@@ -1,0 +1,1 @@
+"""File formats: parse, find a key's position, and make the smallest edit."""

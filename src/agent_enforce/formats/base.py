@@ -1,0 +1,93 @@
+"""What every format shares: keys, the three kinds of change, and their meaning on plain data."""
+
+import json
+import re
+from typing import Any, Literal, NamedTuple, Protocol
+
+Key = tuple[str | int, ...]
+Data = dict[str, Any]
+Span = tuple[int, int]
+
+BOM = "\ufeff"
+MISSING: Any = object()
+
+
+class MalformedError(Exception):
+    def __init__(self, reason: str, offset: int = 0) -> None:
+        super().__init__(reason)
+        self.offset = offset
+
+
+class Change(NamedTuple):
+    action: Literal["set", "append", "remove"]
+    key: Key
+    value: Any = None
+
+
+class Format(Protocol):
+    def parse(self, text: str) -> Data:
+        """The file's data. Raises MalformedError."""
+
+    def span(self, text: str, key: Key) -> Span:
+        """Where the value of an existing key is written."""
+
+    def edit(self, text: str, change: Change) -> str:
+        """The text with this one change made, and every other byte as it was."""
+
+
+def lookup(data: Any, key: Key, default: Any = MISSING) -> Any:
+    for part in key:
+        in_table = isinstance(data, dict) and part in data
+        in_list = isinstance(data, list) and isinstance(part, int) and part < len(data)
+        if not (in_table or in_list):
+            return default
+        data = data[part]
+    return data
+
+
+def changed(data: Any, change: Change) -> Any:
+    """What `change` means, for checking an editor's work. `data` is left as it is."""
+    if not change.key:
+        if change.action == "append":
+            return [*(data if isinstance(data, list) else ()), change.value]
+        return change.value
+    head, rest = change.key[0], change.key[1:]
+    copy: Any = (
+        list(data) if isinstance(head, int) else dict(data if isinstance(data, dict) else {})
+    )
+    if change.action == "remove" and not rest:
+        del copy[head]
+    else:
+        copy[head] = changed(lookup(copy, (head,), None), change._replace(key=rest))
+    return copy
+
+
+def same(left: object, right: object) -> bool:
+    """Equality that tells 0 from false."""
+    return json.dumps(left, sort_keys=True, default=repr) == json.dumps(
+        right, sort_keys=True, default=repr
+    )
+
+
+def dotted(key: Key) -> str:
+    """A key as people write it: `permissions.deny[2]`."""
+    parts = (
+        f"[{part}]"
+        if isinstance(part, int)
+        else "." + (part if re.fullmatch(r"[\w$-]+", part) else json.dumps(part))
+        for part in key
+    )
+    return "".join(parts).removeprefix(".")
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def difference(old: str, new: str) -> tuple[int, int, int]:
+    """The one stretch in which two texts differ: its start, and its end in each."""
+    from os.path import commonprefix
+
+    start = len(commonprefix([old, new]))
+    tail = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    return start, len(old) - tail, len(new) - tail

@@ -1,0 +1,1 @@
+"""Rules and settings in, results out. Nothing here writes."""

@@ -1,0 +1,92 @@
+"""What the host can add to a plugin's findings from the layers alone."""
+
+from collections.abc import Iterable, Iterator
+
+from agent_enforce.formats.base import MISSING, Key, lookup
+from agent_enforce.plugin.findings import Finding, Status, fails, unknown
+from agent_enforce.settings.document import Place, Role
+from agent_enforce.settings.layers import Layer, Settings
+
+
+def rejected_layers(settings: Settings) -> Iterator[tuple[Layer, Place, str, bool]]:
+    """Each with the place and words of its fault, and whether the rest can still be judged."""
+    for layer in settings.layers:
+        if layer.rejection and layer.document:
+            problem = layer.document.problem
+            blind = not layer.ignored and (
+                layer.rejection.fatal or bool(problem and problem.unreadable)
+            )
+            place = layer.at(*layer.rejection.key or ())
+            yield layer, place, layer.rejection.reason, blind
+
+
+def invalid_files(settings: Settings) -> list[Finding]:
+    findings = []
+    for layer, place, reason, blind in rejected_layers(settings):
+        name = place.document.shown if place.document else layer.name
+        outcome = (
+            "stops it from starting"
+            if layer.rejection and layer.rejection.fatal
+            else "is ignored whole"
+        )
+        if place.document and place.document.problem and place.document.problem.unreadable:
+            outcome = "cannot be judged"
+        advice = "repair the file by hand; enforce never rewrites a broken one"
+        findings.append(fails(f"{name} {outcome}: {reason}", [place], advice=advice))
+    return findings
+
+
+def with_causes(findings: list[Finding], settings: Settings, keys: Iterable[Key]) -> list[Finding]:
+    """Name the layers that were written in vain, and withhold a pass that rests on a blind spot."""
+    rejected = list(rejected_layers(settings))
+    in_vain = [*_ignored_says(settings, keys)]
+    in_vain += [
+        Place(place.document, place.key, "this voids the file") for _, place, _, _ in rejected
+    ]
+    explained = []
+    for finding in findings:
+        if finding.status is Status.FAIL:
+            places = (*finding.places, *in_vain) or _where_to_write(settings, finding)
+            finding = finding._replace(places=places, advice=finding.advice or _advice(places))
+            in_vain = []
+        explained.append(finding)
+    for layer, _, _, blind in rejected:
+        if blind and layer.document:
+            explained.append(
+                unknown(f"there is no telling until {layer.document.shown} is repaired")
+            )
+    return explained
+
+
+def _ignored_says(settings: Settings, keys: Iterable[Key]) -> Iterator[Place]:
+    for layer in settings.layers:
+        if layer.ignored and layer.document:
+            written = [key for key in keys if lookup(layer.document.data, key) is not MISSING]
+            if written:
+                yield layer.at(*written[0], note=f"written, not in effect: {layer.ignored}")
+
+
+def _where_to_write(settings: Settings, finding: Finding) -> tuple[Place, ...]:
+    """With nothing written anywhere, point at the file that should say it."""
+    shared = (
+        e
+        for e in settings.layers
+        if e.role is Role.SHARED and e.active and settings.view.may_write(e)
+    )
+    if finding.fix and finding.fix.edits:
+        document = finding.fix.edits[0].document
+        if document.role is Role.LOCAL and settings.view.cwd == settings.view.root:
+            return (next((layer.at() for layer in shared), Place(document)),)
+        return (Place(document),)
+    return tuple(layer.at() for layer in shared)[:1]
+
+
+def _advice(places: tuple[Place, ...]) -> str | None:
+    for place in places:
+        if place.document is None:
+            return f"change or unset {place.locate()} where it is exported"
+        if place.note == "this voids the file":
+            return f"repair {place.document.shown} first"
+        if place.document.role is Role.MANAGED:
+            return f"ask whoever manages {place.document.shown}; see enforce export"
+    return None

@@ -1,0 +1,132 @@
+"""Judging each rule on each tool."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agent_enforce.errors import blaming
+from agent_enforce.judge.causes import invalid_files, with_causes
+from agent_enforce.judge.presence import Subject
+from agent_enforce.judge.results import Report, Result, worst
+from agent_enforce.judge.waivers import apply_waivers, lapse_warning, waiver_state
+from agent_enforce.plugin.findings import Finding, Status, fails, limit
+from agent_enforce.plugin.registry import Registry
+from agent_enforce.policy.mandate import Mandate
+from agent_enforce.policy.model import VALID_SETTINGS
+from agent_enforce.settings.view import View
+from agent_enforce.world.world import Scope, World
+
+
+class Judge(NamedTuple):
+    registry: Registry
+    mandate: Mandate
+    subjects: list[Subject]
+    scope: Scope
+    strict: bool = False
+    sees_machine: bool = False
+    """A repo-scope pass inside a machine-scope run, whose fixes must respect the machine."""
+
+    def report(self, world: World) -> Report:
+        results, warnings = list[Result](), list(self.mandate.warnings)
+        for subject in self.subjects:
+            on_disk, unshared = self._judge_tool(world, subject)
+            if unshared:
+                committed, _ = self._judge_tool(world, subject, committed_only=True)
+                on_disk = list(self._as_shared(on_disk, committed, unshared))
+                warnings += [
+                    f"{path} would never reach a colleague: {why}" for path, why in unshared.items()
+                ]
+            results += on_disk
+        order = [VALID_SETTINGS.id, *(rule.id for rule in self.mandate.rules)]
+        results.sort(key=lambda result: order.index(result.rule.id))
+        results = apply_waivers(results, self.mandate.waivers, world.today, self.strict)
+        waivers = [
+            (each, waiver_state(each, results, world.today)) for each in self.mandate.waivers
+        ]
+        states = [(waiver, state) for waiver, state in waivers if state]
+        warnings += filter(None, (lapse_warning(*each, world.today) for each in states))
+        mandate = self.mandate
+        return Report(
+            results, self.scope, self.strict, mandate.tags, mandate.sources, states, warnings
+        )
+
+    def on_disk(self, world: World) -> list[Result]:
+        """The results whether or not git would share the files: what a fix works from."""
+        results = [
+            each for subject in self.subjects for each in self._judge_tool(world, subject)[0]
+        ]
+        return apply_waivers(results, self.mandate.waivers, world.today, self.strict)
+
+    def _judge_tool(
+        self, world: World, subject: Subject, *, committed_only: bool = False
+    ) -> tuple[list[Result], dict[str, str]]:
+        start = world.cwd if self.scope == "machine" else world.repository.root
+        results, unshared = dict[str, Result](), dict[str, str]()
+        for folder in (start, *(each for each in subject.subfolders if start in each.parents)):
+            there = world._replace(cwd=folder)
+            view = View(
+                there,
+                self.scope,
+                subject.presence,
+                committed_only=committed_only,
+                nested=folder != start,
+                widest=View(there, "machine", subject.presence) if self.sees_machine else None,
+            )
+            with blaming(f"for {subject.tool.id}"):
+                for result in self._judge_view(subject, view):
+                    earlier = results.get(result.rule.id)
+                    merged = _with_subfolder(earlier, result) if view.nested else result
+                    results |= {result.rule.id: merged} if merged else {}
+            unshared |= view.unshared
+        return list(results.values()), unshared
+
+    def _judge_view(self, subject: Subject, view: View) -> Iterator[Result]:
+        tool = subject.tool
+        settings = tool.load(view)
+        for rule in self.mandate.rules:
+            if rule.concerns(tool.id) and (check := self.registry.check(tool, rule.control)):
+                settings.consulted = consulted = {}
+                findings = list(check(settings, rule.want))
+                if worst(findings):
+                    findings = with_causes(findings, settings, list(consulted))
+                    yield Result(rule, tool, findings, settings, consulted)
+        if invalid := invalid_files(settings):
+            yield Result(VALID_SETTINGS, tool, invalid, settings)
+
+    def _as_shared(
+        self, on_disk: list[Result], committed: list[Result], unshared: dict[str, str]
+    ) -> Iterator[Result]:
+        """Square the results on this disk with those that a colleague would get."""
+        causes = " and ".join(f"{path}, but {why}" for path, why in unshared.items())
+        theirs = {result.rule.id: result for result in committed}
+        for result in on_disk:
+            other = theirs.get(result.rule.id)
+            only_here = other and other.status is Status.FAIL and result.status is not Status.FAIL
+            if self.scope == "machine":
+                note = [limit(f"colleagues are not covered: it rests on {causes}")]
+                yield result._replace(findings=result.findings + note) if only_here else result
+            elif other and only_here:
+                places = [layer.at() for layer in result.settings.layers if layer.document]
+                held = [p for p in places if p.document and p.document.shown in unshared]
+                message = f"{other.message} for everyone else: the setting is in {causes}"
+                advice = "commit the file; if git ignores it, change .gitignore"
+                yield other._replace(findings=[fails(message, held, advice=advice)])
+            elif other:
+                yield result if other.status is result.status else other
+
+
+def _with_subfolder(at_start: Result | None, nested: Result) -> Result | None:
+    """Add a subfolder's failures, unless they only repeat those of the starting folder."""
+    if nested.status is not Status.FAIL:
+        return at_start
+    view, known = nested.settings.view, at_start.findings if at_start else []
+    if nested.rule is VALID_SETTINGS:
+        fresh = [each for each in nested.findings if each.message not in {f.message for f in known}]
+    elif any(f.status is Status.FAIL and not f.message.startswith("started in ") for f in known):
+        fresh = []
+    else:
+        fresh = [_started_in(view.show(view.cwd), finding) for finding in nested.deciding]
+    return (at_start or nested)._replace(findings=known + fresh)
+
+
+def _started_in(folder: str, finding: Finding) -> Finding:
+    return finding._replace(message=f"started in {folder}/, {finding.message}")

@@ -1,0 +1,82 @@
+"""Which tools to judge: those named, and those that there are signs of."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.plugin.model import Signs, Tool
+from agent_enforce.settings.view import Presence, View
+from agent_enforce.world.files import is_folder
+from agent_enforce.world.repository import Standing
+from agent_enforce.world.world import Scope, World
+
+
+class Subject(NamedTuple):
+    tool: Tool
+    presence: Presence
+    subfolders: list[Path]
+    """Those with settings of their own."""
+
+
+def find_subjects(
+    world: World,
+    scope: Scope,
+    tools: Iterable[Tool],
+    required: Collection[str],
+    only: Collection[str],
+) -> list[Subject]:
+    tools = [tool for tool in tools if not only or tool.id in only]
+    repository = world.repository
+    names = {name for tool in tools for name in tool.signs.nested}
+    nested = repository.nested(sorted(names), untracked=not world.under_hook) if names else []
+    # Or a commit could pass by deleting the only sign of the tool along with its settings.
+    deleted = repository.deleted() if world.under_hook else []
+    subjects = []
+    for tool in tools:
+        signs = tool.signs
+        subfolders = {
+            repository.root / path.removesuffix(name)
+            for path in nested
+            for name in signs.nested
+            if path.endswith(f"/{name}") and world.files.stat(repository.root / path)
+        }
+        here = [name for name in signs.repository if world.files.stat(repository.root / name)]
+        in_repository = (
+            tool.id in (*required, *only)
+            or bool(subfolders)
+            or any(_is_shared(world, signs, name) for name in here)
+            or any(
+                f"{path}/".startswith(f"{name}/") for path in deleted for name in signs.repository
+            )
+        )
+        on_machine = scope == "machine" and (tool.id in only or _is_installed(world, tool))
+        if in_repository or on_machine or (here and scope == "machine"):
+            presence = Presence(tool.id, in_repository, on_machine)
+            subjects.append(Subject(tool, presence, sorted(subfolders)))
+    return subjects
+
+
+def _is_shared(world: World, signs: Signs, name: str) -> bool:
+    path = world.repository.root / name
+    standing = world.repository.standing(path)
+    if standing is not Standing.UNTRACKED:
+        return standing is Standing.TRACKED
+    inside = (
+        [f"{name}/{each}" for each in world.files.names(path)]
+        if is_folder(world.files, path)
+        else []
+    )
+    return not inside or any(
+        world.repository.standing(world.repository.root / each) is not Standing.IGNORED
+        for each in inside
+        if each not in signs.local
+    )
+
+
+def _is_installed(world: World, tool: Tool) -> bool:
+    view, signs = View(world, "machine", Presence(tool.id, False, False)), tool.signs
+    return (
+        any(view.exists(world.home / name) for name in signs.home)
+        or any(map(world.env.get, signs.variables))
+        or any(map(view.which, signs.commands))
+    )

@@ -1,0 +1,95 @@
+"""The outcome of a run: what every output format is made from."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from agent_enforce.formats.base import Key
+from agent_enforce.plugin.findings import Finding, Fix, Status
+from agent_enforce.plugin.model import Tool
+from agent_enforce.policy.model import Rule, Source, Waiver
+from agent_enforce.settings.document import Location
+from agent_enforce.settings.layers import Settings
+from agent_enforce.world.world import Scope
+
+WaiverState = Literal["active", "expiring", "expired", "unused"]
+_WORST_FIRST = (Status.FAIL, Status.UNKNOWN, Status.UNSUPPORTED, Status.PASS)
+
+
+def worst(findings: list[Finding]) -> Status | None:
+    present = {finding.status for finding in findings}
+    return next((status for status in _WORST_FIRST if status in present), None)
+
+
+class Result(NamedTuple):
+    """One rule on one tool."""
+
+    rule: Rule
+    tool: Tool
+    findings: list[Finding]
+    settings: Settings
+    consulted: Mapping[Key, Any] = {}
+    waiver: Waiver | None = None
+    """The exception that covers the failure, or did until it expired."""
+    waived: bool = False
+
+    @property
+    def status(self) -> Status:
+        return Status.WAIVED if self.waived else worst(self.findings) or Status.UNKNOWN
+
+    @property
+    def deciding(self) -> list[Finding]:
+        status = worst(self.findings)
+        return [finding for finding in self.findings if finding.status is status]
+
+    @property
+    def message(self) -> str:
+        return "; ".join(dict.fromkeys(finding.message for finding in self.deciding))
+
+    @property
+    def locations(self) -> list[Location]:
+        found = (place.locate() for finding in self.deciding for place in finding.places)
+        return list(dict.fromkeys(found))
+
+    @property
+    def limits(self) -> list[str]:
+        return list(dict.fromkeys(each.message for each in self.findings if each.status is None))
+
+    @property
+    def fixes(self) -> list[Fix]:
+        """What `--fix` would try. A waived or audited rule is left as it is."""
+        if self.waived or self.rule.audit:
+            return []
+        return [finding.fix for finding in self.deciding if finding.fix]
+
+    @property
+    def advice(self) -> list[str]:
+        return list(dict.fromkeys(f.advice for f in self.deciding if f.advice and not f.fix))
+
+    def falls_short(self, strict: bool) -> bool:
+        return self.status is Status.FAIL or (strict and self.status in _WORST_FIRST[:-1])
+
+    def fails_run(self, strict: bool) -> bool:
+        return self.falls_short(strict) and not self.rule.audit
+
+
+class FileChange(NamedTuple):
+    path: str
+    diff: str
+    """Unified, with secrets masked."""
+    created: bool
+    written: bool
+
+
+class Report(NamedTuple):
+    results: list[Result]
+    scope: Scope
+    strict: bool
+    tags: list[str]
+    sources: list[Source]
+    waivers: list[tuple[Waiver, WaiverState]]
+    warnings: list[str]
+    changes: tuple[FileChange, ...] = ()
+
+    @property
+    def compliant(self) -> bool:
+        return not any(result.fails_run(self.strict) for result in self.results)

@@ -1,0 +1,68 @@
+"""Keep secrets out of whatever is quoted from a settings file."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from agent_enforce.formats.base import Key
+
+_SECRET_TABLES = {"env", "environment", "set", "headers", "http_headers", "query_params"}
+_SECRET_WORD = r"(?:token|secret|passw|passphrase|credential|auth(?!or(?!i))|cookie|key(?![a-z]))"
+_HARMLESS = r"(?i)\s*(|\d|true|false|yes|no|on|off|allow|ask|deny|exclude|include|\$\{?\w+\}?)\s*"
+_QUOTED = r""""(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?"""
+_SECRET_SHAPES = (
+    rf"""(?i){_SECRET_WORD}[\w-]{{0,40}}+\\?["']?\s*[:=]\s*({_QUOTED}|[^\s"',&;{{}}\[\])]+)""",
+    rf"""(?i)--[\w-]{{0,40}}{_SECRET_WORD}[\w-]{{0,40}}+["',\s]+([^\s"']+)""",
+    r"""(?i)\b(?:bearer|basic)\s+([^\s"']{6,})""",
+    r"""://([^\s/@"']+)@""",
+    r"\b((?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox\w-|npm_|AKIA|ASIA|AIza|eyJ)[\w.-]{8,})",
+    r"(?<![A-Za-z0-9])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])([A-Za-z0-9]{20,})",
+)
+
+
+def mask(text: str, known: Iterable[str] = ()) -> str:
+    """Star out the `known` values and whatever looks secret. Columns stay where they are."""
+    for secret in sorted(known, key=len, reverse=True):
+        whole_word = rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])"
+        text = re.sub(whole_word, "*" * len(secret), text) if secret in text else text
+    for shape in _SECRET_SHAPES:
+        text = re.sub(shape, _star_group, text)
+    return text
+
+
+def mask_every_value(text: str) -> str:
+    """For text that did not parse, where a secret cannot be told from a setting."""
+    return mask(re.sub(rf"""[:=]\s*({_QUOTED}|[^\s"',{{}}\[\]]+)""", _star_group, text))
+
+
+def _star_group(match: re.Match[str]) -> str:
+    value = match[1].strip("\"'")
+    if re.fullmatch(_HARMLESS, value):
+        return match[0]
+    start, end = (offset - match.start() for offset in match.span(1))
+    return match[0][:start] + match[1].replace(value, "*" * len(value)) + match[0][end:]
+
+
+def secrets_in(data: object, key: Key = ()) -> Iterator[str]:
+    """Each value that sits where secrets are kept, as it may be spelled in the file."""
+    if isinstance(data, dict):
+        for name, value in data.items():
+            yield from secrets_in(value, (*key, name))
+    elif isinstance(data, list):
+        for index, value in enumerate(data):
+            yield from secrets_in(value, (*key, index))
+    elif _holds_secrets(key) and data is not None and not re.fullmatch(_HARMLESS, str(data)):
+        yield from filter(str.strip, str(data).splitlines())
+        yield json.dumps(str(data))[1:-1]
+        yield json.dumps(str(data), ensure_ascii=False)[1:-1]
+
+
+def _holds_secrets(key: Key) -> bool:
+    return not _SECRET_TABLES.isdisjoint(key[:-1]) or any(
+        re.fullmatch(rf"(?i)[\w-]*{_SECRET_WORD}[\w-]*", str(name)) for name in key[-1:]
+    )
+
+
+def show_value(key: Key, value: object) -> str:
+    """The value at `key`, fit to print."""
+    return mask(json.dumps(value, ensure_ascii=False, default=str), set(secrets_in(value, key)))

@@ -1,0 +1,1 @@
+"""Globs, and whether a tool's patterns cover a policy's."""

@@ -1,0 +1,136 @@
+"""One glob engine with switches, since no two tools read a pattern alike.
+
+Matching keeps the set of text positions reached as the bits of one integer, so its cost is linear
+whatever the pattern: a checked repository cannot stall it as it could a regular expression.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Wildcard(Enum):
+    NAME = auto()  # any run of characters but "/"
+    ANYTHING = auto()
+    FOLDERS = auto()  # "**/": no folder, or several
+
+
+class CharClass(NamedTuple):
+    negated: bool
+    ranges: tuple[tuple[str, str], ...]
+
+    def accepts(self, char: str) -> bool:
+        return any(low <= char <= high for low, high in self.ranges) != self.negated
+
+
+Token = str | CharClass | Wildcard
+_SLASH = ("/", "/")
+_NOT_SLASH = CharClass(True, (_SLASH,))
+
+
+class Glob(NamedTuple):
+    tokens: tuple[Token, ...]
+    fold_case: bool = False
+
+    def under(self, folder: str) -> "Glob":
+        """This relative glob made absolute. `folder` is taken literally."""
+        return self._replace(tokens=(*folder.rstrip("/"), "/", *self.tokens))
+
+    def matches(self, text: str) -> bool:
+        return bool(self.ends(text) >> len(text))
+
+    def covers(self, path: str) -> bool:
+        """Whether it matches `path` or a folder that holds it."""
+        return bool(self.ends(path) & (slashes(path) | 1 << len(path)))
+
+    def ends(self, text: str) -> int:
+        """Bit i is set if the glob matches `text[:i]`."""
+        places = _places(text, self.fold_case)
+        everywhere, slash = (1 << len(text)) - 1, places.get("/", 0)
+        reached = 1
+        for token in self.tokens:
+            if isinstance(token, str):
+                reached = (reached & places.get(token, 0)) << 1
+            elif isinstance(token, CharClass):
+                reached = (reached & self._places_in_class(token, text)) << 1
+            elif token is Wildcard.FOLDERS:
+                reached |= (_run_on(reached, everywhere) & slash) << 1
+            else:
+                reached = _run_on(reached, everywhere ^ slash * (token is Wildcard.NAME))
+            if not reached:
+                break
+        return reached
+
+    def accepts(self, token: str | CharClass, char: str) -> bool:
+        spellings = {char, char.lower(), char.upper()} if self.fold_case else {char}
+        if isinstance(token, str):
+            return token in spellings
+        return (all if token.negated else any)(map(token.accepts, spellings))
+
+    def _places_in_class(self, token: CharClass, text: str) -> int:
+        return sum(bits for char, bits in _places(text, False).items() if self.accepts(token, char))
+
+
+def slashes(path: str) -> int:
+    return _places(path, False).get("/", 0)
+
+
+@lru_cache(maxsize=4096)
+def _places(text: str, fold_case: bool) -> dict[str, int]:
+    places: dict[str, int] = {}
+    for index, char in enumerate(text):
+        for spelling in {char, char.lower(), char.upper()} if fold_case else (char,):
+            places[spelling] = places.get(spelling, 0) | 1 << index
+    return places
+
+
+def _run_on(reached: int, allowed: int) -> int:
+    """Extend each position across the allowed ones after it; the addition's carry does the walk."""
+    return reached | ((reached & allowed) + allowed) ^ allowed
+
+
+@lru_cache(maxsize=4096)
+def path_glob(pattern: str, *, fold_case: bool = False) -> Glob:
+    """The usual file glob: `*`, `?` and `[a-z]` stop at `/`; `**` as a whole segment does not."""
+    return Glob(tuple(_path_tokens(pattern)), fold_case)
+
+
+def flat_glob(pattern: str, *, fold_case: bool = False) -> Glob:
+    """Only `*` and `?` are special, and they match `/` too."""
+    special: dict[str, Token] = {"*": Wildcard.ANYTHING, "?": CharClass(True, ())}
+    return Glob(tuple(special.get(char, char) for char in pattern), fold_case)
+
+
+def expand_braces(pattern: str, most: int = 64) -> list[str]:
+    """`*.{pem,key}` as two patterns, for tools that read braces. Past `most`, the rest is lost."""
+    done, pending = list[str](), [pattern]
+    while pending and len(done) < most:
+        current = pending.pop()
+        if group := re.search(r"(?<!\\)\{([^{}]*,[^{}]*)\}", current):
+            before, after = current[: group.start()], current[group.end() :]
+            pending += [before + choice + after for choice in reversed(group[1].split(","))]
+        else:
+            done.append(current)
+    return done
+
+
+def _path_tokens(pattern: str) -> Iterator[Token]:
+    pieces = r"(?s)((?<![^/])\*\*+(?:/|\Z))|(\*+|\[[!^]?+\]?+[^\]]*+\]|\\.|.)"
+    for globstar, piece in re.findall(pieces, pattern):
+        if globstar.endswith("/"):
+            yield Wildcard.FOLDERS
+        elif globstar:
+            yield from (_NOT_SLASH, Wildcard.ANYTHING)
+        elif piece.startswith("*"):
+            yield Wildcard.NAME
+        elif piece == "?":
+            yield _NOT_SLASH
+        elif piece.startswith("[") and len(piece) > 2:
+            negated = piece[1] in "!^"
+            members = re.findall(r"(?s)\\?(.)(?:-(.))?", piece[1 + negated : -1])
+            ranges = tuple((low, high or low) for low, high in members)
+            yield CharClass(negated, ranges + (_SLASH,) * negated)
+        else:
+            yield piece[-1]

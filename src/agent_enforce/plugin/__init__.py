@@ -1,0 +1,1 @@
+"""What a plugin hands over, and how the host finds it."""

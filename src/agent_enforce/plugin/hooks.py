@@ -1,0 +1,29 @@
+"""The pluggy hooks. Each runs once, at start, and returns what the plugin adds."""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from agent_enforce.plugin.model import Control, Reporter, Tool
+
+PROJECT = "agent_enforce"
+hookimpl = pluggy.HookimplMarker(PROJECT)
+_hookspec = pluggy.HookspecMarker(PROJECT)
+
+
+@_hookspec
+def enforce_tools() -> Iterable[Tool]:
+    """Agents and add-ons whose settings can be judged."""
+    return ()
+
+
+@_hookspec
+def enforce_controls() -> Iterable[Control]:
+    """Things that a rule can demand."""
+    return ()
+
+
+@_hookspec
+def enforce_reporters() -> Iterable[Reporter]:
+    """Values for `--format`."""
+    return ()

@@ -1,0 +1,1 @@
+"""From YAML sources to the rules that apply to one repository."""

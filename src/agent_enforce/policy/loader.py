@@ -1,0 +1,219 @@
+"""Reading the sources in order, and holding each to what it may do to the ones before."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from agent_enforce.errors import EnforceError, blaming, unknown_name
+from agent_enforce.formats.base import Key
+from agent_enforce.plugin.registry import Registry
+from agent_enforce.policy.model import (
+    VALID_SETTINGS,
+    Authority,
+    Condition,
+    Policy,
+    Rule,
+    Selector,
+    Source,
+    Tagging,
+    Waiver,
+)
+from agent_enforce.policy.schema import policy_schema, validate
+from agent_enforce.policy.sources import Located, locate
+from agent_enforce.policy.yaml_file import YamlFile, read_yaml
+from agent_enforce.world.files import is_folder
+from agent_enforce.world.world import World
+
+OWN_FILE = ".enforce.yaml"
+DEFAULT_SOURCE = "builtin:baseline"
+_DEEPEST_EXTENDS = 32
+
+
+class PolicyLoader:
+    """Remembers what it has fetched and validated, since a fleet loads a policy many times."""
+
+    def __init__(
+        self, registry: Registry, world: World, references: Sequence[str], base: Path, refresh: bool
+    ) -> None:
+        self.registry, self._world, self._refresh = registry, world, refresh
+        self._schema = policy_schema(registry)
+        self._located: dict[tuple[str, Path], Located] = {}
+        self._validated: dict[bytes, YamlFile] = {}
+        from_variable = world.env.get("ENFORCE_POLICY", "").strip()
+        self._imposed = list(references) or ([from_variable] if from_variable else [])
+        self._base = base
+
+    def load(self, world: World, *, own_file: bool = True) -> Policy:
+        """The imposed sources, then the file of `world`'s repository on top."""
+        reading = _Reading(self, world)
+        for reference in self._imposed:
+            reading.source(reference, self._base, Authority.IMPOSED, None)
+        own = world.repository.root / OWN_FILE
+        if own_file and OWN_FILE in world.files.names(own.parent):
+            reading.source(OWN_FILE, own.parent, Authority.OWN, None)
+        elif own_file and world.files.stat(own.with_suffix(".yml")):
+            raise EnforceError(f".enforce.yml is not read; rename it to {OWN_FILE}")
+        elif not self._imposed:
+            reading.source(DEFAULT_SOURCE, self._base, Authority.IMPOSED, None)
+        return reading.finish()
+
+    def locate(self, reference: str, base: Path) -> Located:
+        if (reference, base) not in self._located:
+            found = locate(reference, base, self._world, refresh=self._refresh)
+            self._located[reference, base] = found
+        return self._located[reference, base]
+
+    def parse(self, name: str, content: bytes) -> YamlFile:
+        if content not in self._validated:
+            file = read_yaml(name, content)
+            if not isinstance(file.data, dict) or not file.data.keys() & self._schema["properties"]:
+                raise file.error((), "this is not a policy; one starts with `version: 1`")
+            validate(file, self._schema)
+            self._validated[content] = file
+        return self._validated[content]._replace(name=name)
+
+
+class _Reading:
+    def __init__(self, loader: PolicyLoader, world: World) -> None:
+        self.loader, self.world = loader, world
+        self.policy = Policy([], set(), [], [], [], [])
+        self.chain: dict[Path, str] = {}
+        self.done: set[Path] = set()
+        self.folder_of: dict[Path, Path] = {}  # the files of a folder are one policy
+        self.labels: dict[Path, str] = {}
+        self.rules: dict[str, tuple[Rule, Path]] = {}
+        self.pending_waivers: list[tuple[YamlFile, int, Path]] = []
+
+    def source(self, reference: str, base: Path, authority: Authority, cited: str | None) -> None:
+        files = self.world.files
+        try:
+            found = self.loader.locate(reference, base)
+            path = files.resolve(found.path)
+            if found.source:
+                self.labels[path] = found.source.name
+            members = [path]
+            if is_folder(files, path):
+                names = [
+                    n for n in files.names(path) if n.endswith((".yaml", ".yml")) and n[0] != "."
+                ]
+                members = [files.resolve(path / name) for name in names]
+                self.folder_of |= {each: path for each in members if each not in self.done}
+            contents = {member: files.read(member) for member in members}
+            if not members:
+                raise EnforceError(f"{self.name(path)} holds no policy files (*.yaml)")
+            for member, content in contents.items():
+                if content is None:
+                    raise EnforceError(f"there is no policy at {self.name(member)}")
+                if member in self.chain:
+                    cycle = [*self.chain.values(), self.name(member)]
+                    raise EnforceError(
+                        f"policies extend each other in a cycle: {' -> '.join(cycle)}"
+                    )
+            if len(self.chain) > _DEEPEST_EXTENDS:
+                raise EnforceError(f"policies extend each other more than {_DEEPEST_EXTENDS} deep")
+        except (EnforceError, OSError, ValueError) as error:
+            problem = (
+                f"cannot read {reference}: {error.strerror}"
+                if isinstance(error, OSError)
+                else error
+            )
+            raise EnforceError(f"{cited}: {problem}" if cited else str(problem)) from None
+        source = found.source or Source(self.name(path))
+        if (found.source or not cited) and source not in self.policy.sources:
+            self.policy.sources.append(source)
+            self.policy.warnings.extend(filter(None, [found.warning]))
+        for member, content in contents.items():
+            if member not in self.done:
+                self.file(member, self.loader.parse(self.name(member), content or b""), authority)
+
+    def name(self, path: Path) -> str:
+        for folder, label in self.labels.items():
+            if path.is_relative_to(folder):
+                return "/".join([label, *path.relative_to(folder).parts])
+        return self.world.show(path)
+
+    def file(self, path: Path, file: YamlFile, authority: Authority) -> None:
+        data, unit = file.data, self.folder_of.get(path, path)
+        self.chain[path] = file.name
+        for index, reference in enumerate(data.get("extends") or ()):
+            inherited = min(authority, Authority.ADOPTED)
+            self.source(reference, path.parent, inherited, file.where(("extends", index)))
+        del self.chain[path]
+        self.done.add(path)
+        self.policy.tools.update(data.get("tools") or ())
+        for entry in [data, *(data.get("repos") or ())]:
+            selector = Selector(entry.get("remote"), entry.get("path"))
+            self.policy.taggings.append(Tagging(selector, fold_tags(entry.get("tags")), authority))
+        for index in range(len(data.get("rules") or ())):
+            rule = self.rule(file, index, authority)
+            if rule.id in self.rules or rule.id == VALID_SETTINGS.id:
+                earlier = self.rules[rule.id][0].origin if rule.id in self.rules else "built in"
+                problem = (
+                    f"the rule '{rule.id}' is already defined ({earlier}) and cannot be redefined"
+                )
+                raise file.error(("rules", index, "id"), problem)
+            self.rules[rule.id] = rule, unit
+        self.pending_waivers += [(file, n, unit) for n in range(len(data.get("exceptions") or ()))]
+
+    def rule(self, file: YamlFile, index: int, authority: Authority) -> Rule:
+        entry, controls = file.data["rules"][index], self.loader.registry.controls
+        held = [name for name in entry if name in controls]
+        if len(held) != 1:
+            found = " and ".join(held) or f"none of {', '.join(controls)}"
+            raise file.error(
+                ("rules", index), f"a rule holds exactly one control; this has {found}"
+            )
+        with blaming(f"for the control {held[0]}"):
+            try:
+                want = controls[held[0]].parse(entry[held[0]])
+            except ValueError as error:
+                raise file.error(("rules", index, held[0]), str(error)) from None
+        when = entry.get("when", {})
+        return Rule(
+            id=entry["id"],
+            control=held[0],
+            want=want,
+            why=entry.get("why", "").strip() or None,
+            tools=frozenset(entry.get("tools", ())),
+            audit=entry.get("mode") == "audit",
+            when=Condition(*(fold_tags(when.get(key)) for key in ("tags", "any-tags", "not-tags"))),
+            waivable=entry.get("waivable", False),
+            origin=file.where(("rules", index)).rpartition(":")[0],
+            authority=authority,
+        )
+
+    def waiver(self, file: YamlFile, index: int, unit: Path) -> Waiver:
+        key: Key = ("exceptions", index)
+        entry: dict[str, Any] = file.data["exceptions"][index]
+        if entry["rule"] not in self.rules:
+            raise file.error((*key, "rule"), unknown_name("rule", entry["rule"], self.rules))
+        rule, rule_unit = self.rules[entry["rule"]]
+        if rule_unit != unit and not rule.waivable:
+            problem = f"the rule '{rule.id}' ({rule.origin}) is not waivable"
+            raise file.error(
+                (*key, "rule"), f"{problem}; only its own policy can make an exception"
+            )
+        try:
+            expires = date.fromisoformat(entry["expires"])
+        except ValueError as error:
+            raise file.error((*key, "expires"), f"expires is not a date: {error}") from None
+        return Waiver(
+            rule=rule.id,
+            tool=entry.get("tool"),
+            selector=Selector(entry.get("repo"), entry.get("path")),
+            owner=entry["owner"],
+            reason=entry["reason"].strip(),
+            expires=expires,
+            ticket=str(entry["ticket"]) if "ticket" in entry else None,
+            origin=file.where(key).rpartition(":")[0],
+        )
+
+    def finish(self) -> Policy:
+        self.policy.rules.extend(rule for rule, _ in self.rules.values())
+        self.policy.waivers.extend(self.waiver(*pending) for pending in self.pending_waivers)
+        return self.policy
+
+
+def fold_tags(tags: Iterable[str] | None) -> frozenset[str]:
+    return frozenset(tag.strip().casefold() for tag in tags or ())

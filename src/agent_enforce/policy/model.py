@@ -1,0 +1,81 @@
+"""A loaded policy."""
+
+from datetime import date
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+
+class Authority(IntEnum):
+    """Who speaks. The checked repository controls the last two."""
+
+    IMPOSED = 0  # --policy, ENFORCE_POLICY, --tag
+    ADOPTED = 1  # what the repository's own file extends
+    OWN = 2
+
+
+class Condition(NamedTuple):
+    tags: frozenset[str] = frozenset()
+    any_tags: frozenset[str] = frozenset()
+    not_tags: frozenset[str] = frozenset()
+
+
+class Rule(NamedTuple):
+    id: str
+    control: str
+    want: Any = None
+    why: str | None = None
+    tools: frozenset[str] = frozenset()
+    audit: bool = False
+    when: Condition = Condition()
+    waivable: bool = False
+    origin: str = "built in"
+    authority: Authority = Authority.IMPOSED
+
+    def concerns(self, tool_id: str) -> bool:
+        return not self.tools or tool_id in self.tools
+
+
+VALID_SETTINGS = Rule(
+    "valid-settings", "valid-settings", why="A file that the tool rejects protects nothing."
+)
+
+
+class Selector(NamedTuple):
+    """Which repositories something is meant for. With neither field, all."""
+
+    remote: str | None = None
+    path: str | None = None
+
+
+class Tagging(NamedTuple):
+    selector: Selector
+    tags: frozenset[str]
+    authority: Authority
+
+
+class Waiver(NamedTuple):
+    """An entry of `exceptions`."""
+
+    rule: str
+    tool: str | None
+    selector: Selector
+    owner: str
+    reason: str
+    expires: date
+    """The last day on which it holds."""
+    ticket: str | None
+    origin: str
+
+
+class Source(NamedTuple):
+    name: str
+    commit: str | None = None
+
+
+class Policy(NamedTuple):
+    rules: list[Rule]
+    tools: set[str]
+    taggings: list[Tagging]
+    waivers: list[Waiver]
+    sources: list[Source]
+    warnings: list[str]

@@ -1,0 +1,87 @@
+"""YAML as plain data, with the position of every key for error messages."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from agent_enforce.errors import EnforceError
+from agent_enforce.formats.base import Key
+
+_MOST_VALUES = 200_000  # aliases can unfold a few lines into billions
+_HINTS = {
+    r"(?:^\s*-\s+|[\[,]\s*|:\s+)([*!][^\s,\]]*)": 'YAML gives {0[0]} a meaning; write it in quotes: "{0}"',
+    r"^ *(\t)": "indent with spaces, not tabs",
+    r"([\u201c\u201d\u2018\u2019])": "use straight quotes",
+}
+
+
+class YamlFile(NamedTuple):
+    name: str
+    data: Any
+    positions: dict[Key, tuple[int, int]]
+
+    def where(self, key: Key = ()) -> str:
+        while key and key not in self.positions:
+            key = key[:-1]
+        line, column = self.positions.get(key, (1, 1))
+        return f"{self.name}:{line}:{column}"
+
+    def error(self, key: Key, message: str) -> EnforceError:
+        return EnforceError(f"{self.where(key)}: {message}")
+
+
+def read_yaml(name: str, content: bytes) -> YamlFile:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.constructor import SafeConstructor
+    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+    class DatesAsText(SafeConstructor):
+        """So that the schema sees a date as it was typed."""
+
+    DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise EnforceError(
+            f"{name}: it is not UTF-8 (PowerShell writes UTF-16); save it as UTF-8"
+        ) from None
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = DatesAsText
+    try:
+        root = yaml.compose(text)
+        if root is None:
+            return YamlFile(name, None, {})
+        positions = {}
+        for count, (key, node) in enumerate(_walk(root, ())):
+            if count > _MOST_VALUES:
+                raise EnforceError(f"{name}: it unfolds to more than {_MOST_VALUES:,} values")
+            positions[key] = (node.start_mark.line + 1, node.start_mark.column + 1)
+        return YamlFile(name, yaml.constructor.construct_document(root), positions)
+    except MarkedYAMLError as error:
+        raise EnforceError(f"{name}:{_describe(error, text)}") from None
+    except (YAMLError, ValueError, TypeError, AssertionError) as error:
+        raise EnforceError(f"{name}: invalid YAML: {str(error).splitlines()[0]}") from None
+    except RecursionError:
+        raise EnforceError(f"{name}: it nests too deeply, or an alias holds itself") from None
+
+
+def _walk(node: Any, key: Key, marked: Any = None) -> Iterator[tuple[Key, Any]]:
+    yield key, marked or node
+    if node.id == "mapping":
+        for name, value in node.value:
+            yield from _walk(value, (*key, str(name.value)), name)
+    elif node.id == "sequence":
+        for index, item in enumerate(node.value):
+            yield from _walk(item, (*key, index))
+
+
+def _describe(error: Any, text: str) -> str:
+    """The parser's words without its excerpt: the file need not be a policy, nor ours to show."""
+    mark = error.problem_mark or error.context_mark
+    line = "".join(text.split("\n")[mark.line : mark.line + 1])
+    problem = re.sub(r"(?s) with value .*", "", error.problem or error.context)
+    for pattern, hint in _HINTS.items():
+        if found := re.search(pattern, line):
+            problem = hint.format(found[1])
+            break
+    return f"{mark.line + 1}:{mark.column + 1}: invalid YAML: {problem}"

@@ -1,0 +1,89 @@
+"""How each result came about: every layer's say on the keys that its check consulted."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from agent_enforce.formats.base import MISSING, Key, dotted, lookup
+from agent_enforce.judge.results import Report, Result
+from agent_enforce.masking import show_value
+from agent_enforce.plugin.findings import Status
+from agent_enforce.report.terminal import Pen, table
+from agent_enforce.report.text import remedies, waiver_note
+from agent_enforce.settings.layers import Layer, Settings
+
+_COLOURS = {Status.PASS: "green", Status.FAIL: "red"}
+_VALUE_WIDTH = 120
+
+
+def render(report: Report, colour: bool) -> str:
+    pen = Pen(colour)
+    tags = ", ".join(report.tags) or "none"
+    sources = ", ".join(
+        each.name + (f" at {each.commit}" if each.commit else "") for each in report.sources
+    )
+    lines = [pen(f"Policy: {sources}. Tags: {tags}. Scope: {report.scope}.")]
+    lines += [pen(f"warning: {warning}", "yellow") for warning in report.warnings]
+    for _, group in groupby(report.results, key=lambda result: result.rule.id):
+        results = list(group)
+        rule = results[0].rule
+        lines += ["", pen(rule.id, "bold") + pen(f"  {rule.control}, from {rule.origin}", "dim")]
+        lines += [f"  {pen(rule.why)}"] if rule.why else []
+        lines += (line for result in results for line in _result(result, pen))
+    return "\n".join(lines if report.results else [*lines, "Nothing was judged."])
+
+
+def _result(result: Result, pen: Pen) -> Iterator[str]:
+    status = pen(result.status, _COLOURS.get(result.status, "yellow"), "bold")
+    yield f"\n  {pen(result.tool.name, 'bold')}: {status}: {pen(result.message)}"
+    settings = result.settings
+    for key, default in list(result.consulted.items()):
+        yield from _key(settings, key, default, pen)
+    for location in result.locations:
+        if location.note:
+            yield pen(f"    note: {location}: {location.note}")
+    read = [layer.document.shown for layer in settings.layers if layer.document and layer.exists]
+    notes = [waiver_note(result), *remedies(result), *(f"limit: {each}" for each in result.limits)]
+    notes += [f"files: {', '.join(read) or 'none'}", f"evidence: {result.tool.evidence}"]
+    yield from (pen(f"    {note}") for note in notes if note)
+
+
+def _key(settings: Settings, key: Key, default: Any, pen: Pen) -> Iterator[str]:
+    setting = settings.get(*map(str, key), default=default)
+    says = [(layer, _written(layer, key)) for layer in reversed(settings.layers)]
+    says = [(layer, value) for layer, value in says if value is not MISSING]
+    if not says and default in (None, MISSING):
+        return
+    unset = setting.value in (None, MISSING) and setting.layer is None
+    value = "is not set" if unset else f"= {_brief(key, setting.value)}"
+    yield pen(f"    {dotted(key)} {value}{'' if setting.layer or unset else ' (default)'}")
+    rows = []
+    for layer, written in says:
+        if not layer.active:
+            fate = f"ignored: {layer.ignored or (layer.rejection and layer.rejection.reason)}"
+        elif lookup(layer.data, key) is MISSING:
+            fate = "ignored: not taken from this layer"
+        elif _survives(written, setting.value):
+            fate = "merged"
+        else:
+            fate = "wins" if layer is setting.layer else "overridden"
+        rows.append(
+            (layer.name, layer.at(*key).locate()._replace(column=None), _brief(key, written), fate)
+        )
+    yield from table(rows, "      ")
+
+
+def _written(layer: Layer, key: Key) -> Any:
+    in_file = lookup(layer.document.data, key) if layer.document else MISSING
+    return lookup(layer.data, key) if in_file is MISSING else in_file
+
+
+def _survives(written: Any, effective: Any) -> bool:
+    """Whether a list or table is part of a larger one in effect."""
+    mergeable = isinstance(written, list | dict) and type(written) is type(effective)
+    return mergeable and written != effective and all(item in effective for item in written)
+
+
+def _brief(key: Key, value: Any) -> str:
+    shown = show_value(key, value)
+    return shown if len(shown) <= _VALUE_WIDTH else f"{shown[:_VALUE_WIDTH]}..."

@@ -1,0 +1,57 @@
+"""Results as data, in the form of schema/report.schema.json."""
+
+import json
+from typing import Any
+
+from agent_enforce.judge.results import Report, Result
+from agent_enforce.policy.model import Waiver
+
+
+def render(report: Report, colour: bool) -> str:
+    return json.dumps(as_data(report), indent=2)
+
+
+def as_data(report: Report) -> dict[str, Any]:
+    return {
+        "version": 1,
+        "results": [_result(result) for result in report.results],
+        "compliant": report.compliant,
+        "scope": report.scope,
+        "strict": report.strict,
+        "tags": report.tags,
+        "policy": [{"source": each.name, "commit": each.commit} for each in report.sources],
+        "exceptions": [_waiver(waiver) | {"state": state} for waiver, state in report.waivers],
+        "warnings": report.warnings,
+        "changes": [change._asdict() for change in report.changes],
+    }
+
+
+def _result(result: Result) -> dict[str, Any]:
+    fixes, fields = result.fixes, ("path", "line", "column", "variable", "note")
+    fix = {
+        "description": "; ".join(dict.fromkeys(fix.description for fix in fixes)),
+        "user": any(fix.user for fix in fixes),
+        "unsafe": any(fix.unsafe for fix in fixes),
+    }
+    return {
+        "rule": result.rule.id,
+        "tool": result.tool.id,
+        "status": result.status,
+        "message": result.message,
+        "locations": [
+            {field: getattr(location, field) for field in fields if getattr(location, field)}
+            for location in result.locations
+        ],
+        "limits": result.limits,
+        "fix": fix if fixes else None,
+        "advice": result.advice,
+        "control": result.rule.control,
+        "mode": "audit" if result.rule.audit else "enforce",
+        "why": result.rule.why,
+        "exception": _waiver(result.waiver) if result.waiver else None,
+    }
+
+
+def _waiver(waiver: Waiver) -> dict[str, Any]:
+    fields = ("rule", "tool", "owner", "reason", "ticket", "origin")
+    return {field: getattr(waiver, field) for field in fields} | {"expires": str(waiver.expires)}

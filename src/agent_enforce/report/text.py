@@ -1,0 +1,120 @@
+"""Results in the manner of a compiler."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from agent_enforce.judge.results import FileChange, Report, Result
+from agent_enforce.plugin.findings import Fix, Status
+from agent_enforce.report.terminal import Pen, counted
+from agent_enforce.settings.document import Location
+
+_EXCERPT_WIDTH = 100
+
+
+def render(report: Report, colour: bool) -> str:
+    pen = Pen(colour)
+    blocks = [list(diff_lines(change, pen)) for change in report.changes if not change.written]
+    blocks += [
+        list(_result(each, report, pen))
+        for each in report.results
+        if each.status is not Status.PASS
+    ]
+    blocks.append([pen("warning: ", "yellow", "bold") + pen(each) for each in report.warnings])
+    blocks.append(list(_written(report, pen)))
+    blocks.append(list(_summary(report, pen)))
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def diff_lines(change: FileChange, pen: Pen) -> Iterator[str]:
+    for line in change.diff.split("\n"):
+        style = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "dim")
+        yield "\t".join(pen(part, style) for part in line.split("\t"))
+
+
+def fix_command(*fixes: Fix) -> str:
+    user, unsafe = any(fix.user for fix in fixes), any(fix.unsafe for fix in fixes)
+    return "enforce --fix" + " --user" * user + " --unsafe-fixes" * unsafe
+
+
+def remedies(result: Result) -> list[str]:
+    fixes = [f"fix: {fix.description} ({fix_command(fix)})" for fix in result.fixes]
+    return list(dict.fromkeys([*fixes, *(f"help: {advice}" for advice in result.advice)]))
+
+
+def waiver_note(result: Result) -> str | None:
+    waiver = result.waiver
+    if waiver is None:
+        return None
+    state = "until" if result.waived else "expired on"
+    ticket = f", {waiver.ticket}" if waiver.ticket else ""
+    return f"exception: {state} {waiver.expires} ({waiver.owner}{ticket}): {waiver.reason}"
+
+
+def _result(result: Result, report: Report, pen: Pen) -> Iterator[str]:
+    colour = "red" if result.fails_run(report.strict) else "yellow"
+    label = "audit" if result.status is Status.FAIL and result.rule.audit else result.status
+    prefix = pen(result.rule.id, colour, "bold") + "  "
+    prefix += "" if label == Status.FAIL else pen(f"[{label}] ", colour)
+    for finding in result.deciding:
+        yield prefix + pen(f"{result.tool.name}: {finding.message}", "bold")
+        if not result.waived:
+            for location in dict.fromkeys(place.locate() for place in finding.places):
+                yield from _location(location, colour, pen)
+    why = f"why: {' '.join(result.rule.why.split())}" if result.rule.why else None
+    notes = [why, *remedies(result)] if result.status is Status.FAIL else remedies(result)
+    for note in filter(None, [waiver_note(result), *([] if result.waived else notes)]):
+        title, _, text = note.partition(" ")
+        yield f"  {pen(title, 'cyan')} {pen(text)}"
+
+
+def _location(location: Location, colour: str, pen: Pen) -> Iterator[str]:
+    arrow = f"  {pen('-->', 'blue')} {pen(location)}"
+    if location.excerpt is None or location.column is None:
+        yield arrow + pen(f"  {location.note}" if location.note else "", colour)
+        return
+    line, start = location.excerpt, location.column - 1
+    first = max(0, start - _EXCERPT_WIDTH // 2) if len(line) > _EXCERPT_WIDTH else 0
+    last = first + _EXCERPT_WIDTH
+    before = "..." * bool(first) + line[first:start]
+    shown = before + line[start:last] + "..." * (len(line) > last)
+    carets = "^" * min(location.width, last - start)
+    gutter = f"{location.line:>4} |"
+    yield arrow
+    yield f"{pen(gutter, 'blue')} {pen(shown)}"
+    padding = " " * len(Pen(False)(before))
+    marks = pen(f"{carets} {location.note}".rstrip(), colour)
+    yield f"{pen('|'.rjust(len(gutter)), 'blue')} {padding}{marks}"
+
+
+def _written(report: Report, pen: Pen) -> Iterator[str]:
+    written = [change for change in report.changes if change.written]
+    for change in written:
+        yield f"{pen('created' if change.created else 'changed', 'green')} {pen(change.path)}"
+    if written:
+        yield "Restart running agents, then check again. `enforce undo` takes this back."
+
+
+def _summary(report: Report, pen: Pen) -> Iterator[str]:
+    results = report.results
+    commits = [f"{each.name} at {each.commit[:12]}" for each in report.sources if each.commit]
+    policy = f"; policy {', '.join(commits)}" if commits else ""
+    if not results:
+        reason = (
+            "no rule applies to a tool in use here (see `tools` and `extends` in .enforce.yaml)"
+        )
+        yield pen("enforce: nothing was judged", "yellow", "bold") + pen(f": {reason}{policy}")
+        return
+    words = {Status.FAIL: "failed", Status.PASS: "passed"}
+    counts = Counter(
+        "failed in audit mode" if each.status is Status.FAIL and each.rule.audit
+        else words.get(each.status, each.status)
+        for each in sorted(results, key=lambda each: not each.fails_run(report.strict))
+    )  # fmt: skip
+    tally = ", ".join(f"{number} {word}" for word, number in counts.items())
+    tools = ", ".join(sorted({result.tool.name for result in results}))
+    limits = sum(len(result.limits) for result in results if result.status is Status.PASS)
+    known = (
+        f"; {counted(limits, 'limit')} in `enforce explain`" if limits and report.compliant else ""
+    )
+    headline = pen(f"enforce: {tally}", "green" if report.compliant else "red", "bold")
+    yield headline + pen(f" ({tools}; {report.scope} scope{policy}){known}")

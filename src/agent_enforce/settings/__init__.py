@@ -1,0 +1,1 @@
+"""Settings files as layers, and the values in effect."""

@@ -1,0 +1,115 @@
+"""One settings file as it was read, and places in it."""
+
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.formats.base import BOM, Change, Data, Format, Key, MalformedError
+from agent_enforce.masking import mask, mask_every_value, secrets_in
+
+
+class Role(Enum):
+    """Whose file it is, which decides whether a fix may write it."""
+
+    SHARED = "shared"  # committed
+    LOCAL = "local"  # this repository, this machine
+    USER = "user"  # reaches other repositories, so a fix asks first
+    MANAGED = "managed"  # an administrator's; only `enforce export` makes these
+    PRIVATE = "private"  # state and shell files: never written, never quoted
+
+
+class Problem(NamedTuple):
+    reason: str
+    offset: int = 0
+    unreadable: bool = False
+    """We could not read the file, though the tool may."""
+
+
+class Document(NamedTuple):
+    path: Path
+    shown: str
+    role: Role
+    format: Format
+    text: str | None
+    """None if there is no such file."""
+    data: Data
+    problem: Problem | None = None
+    escapes: bool = False
+    """A repository file that a link leads out of the repository."""
+
+    def masked(self, text: str) -> str:
+        if self.problem:
+            return mask_every_value(text)
+        return mask(text, set(secrets_in(self.data)))
+
+
+def decode(content: bytes) -> str:
+    """Stray bytes survive the trip back through `encode`."""
+    return content.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def parse(text: str, format: Format) -> tuple[Data, Problem | None]:
+    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+        return {}, Problem("it is saved as UTF-16; save it as UTF-8", unreadable=True)
+    try:
+        return format.parse(text), None
+    except MalformedError as error:
+        return {}, Problem(str(error), error.offset)
+    except (RecursionError, ValueError):
+        return {}, Problem("it nests too deeply, or a number in it is too long", unreadable=True)
+
+
+class Edit(NamedTuple):
+    document: Document
+    change: Change
+
+
+class Location(NamedTuple):
+    path: str | None = None
+    line: int | None = None
+    column: int | None = None
+    variable: str | None = None
+    note: str = ""
+    excerpt: str | None = None
+    """The whole line, with secrets masked."""
+    width: int = 1
+
+    def __str__(self) -> str:
+        if self.path is None:
+            return f"${self.variable}"
+        return ":".join(str(part) for part in (self.path, self.line, self.column) if part)
+
+
+class Place(NamedTuple):
+    """A key in a file, or a variable. Finding its line costs time, so that waits for a report."""
+
+    document: Document | None
+    key: Key | None = None
+    note: str = ""
+
+    def locate(self) -> Location:
+        document = self.document
+        if document is None:
+            return Location(variable=str((self.key or ("",))[-1]), note=self.note)
+        text, problem = document.text, document.problem
+        if text is None or (problem.unreadable if problem else self.key is None):
+            return Location(document.shown, note=self.note)
+        if problem:
+            start, end = problem.offset, problem.offset + 1
+        else:
+            start, end = document.format.span(text, self.key or ())
+        line_start = text.rfind("\n", 0, start) + 1 or int(start > 0 and text.startswith(BOM))
+        line = text[line_start:].partition("\n")[0].rstrip("\r")
+        quotable = document.role is not Role.PRIVATE and not document.escapes
+        return Location(
+            path=document.shown,
+            line=text.count("\n", 0, start) + 1,
+            column=start - line_start + 1,
+            note=self.note,
+            excerpt=document.masked(line) if quotable else None,
+            width=max(1, min(end, line_start + len(line)) - start),
+        )

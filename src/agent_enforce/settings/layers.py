@@ -1,0 +1,207 @@
+"""A tool's layers of settings, the values in effect, and the layer that a fix should write."""
+
+from collections.abc import Iterable, Mapping
+from enum import Enum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from agent_enforce.formats.base import MISSING, Change, Data, Key, changed, dotted, lookup
+from agent_enforce.masking import show_value
+from agent_enforce.settings.document import Document, Edit, Place, Role
+from agent_enforce.settings.shapes import Violation
+
+if TYPE_CHECKING:
+    from agent_enforce.settings.view import View
+
+
+class Rejection(NamedTuple):
+    reason: str
+    key: Key | None = None
+    fatal: bool = False
+    """The tool does not start, rather than going on without the file."""
+
+
+class Layer(NamedTuple):
+    name: str
+    data: Data
+    """What the tool would take from it, which may be less than is written."""
+    document: Document | None = None
+    ignored: str | None = None
+    """Why the tool takes nothing from it here, such as missing trust."""
+    rejection: Rejection | None = None
+    barred: tuple[Key, ...] = ()
+    allowed: tuple[Key, ...] | None = None
+
+    @property
+    def active(self) -> bool:
+        return not (self.ignored or self.rejection)
+
+    @property
+    def role(self) -> Role | None:
+        return self.document.role if self.document else None
+
+    @property
+    def exists(self) -> bool:
+        return self.document is not None and self.document.text is not None
+
+    def get(self, *key: str | int, default: Any = None) -> Any:
+        return lookup(self.data, key, default)
+
+    def at(self, *key: str | int, note: str = "") -> Place:
+        """The place of `key`, or of as much of it as is written."""
+        while self.document and key and lookup(self.document.data, key) is MISSING:
+            key = key[:-1]
+        return Place(self.document, key or None, note)
+
+    def without(self, *keys: Key) -> "Layer":
+        """This layer, for a tool that does not take these keys from it."""
+        data = self.data
+        for key in keys:
+            if lookup(data, key) is not MISSING:
+                data = changed(data, Change("remove", key))
+        return self._replace(data=data, barred=(*self.barred, *keys))
+
+    def only(self, *keys: Key) -> "Layer":
+        """This layer, for a tool that takes nothing but these keys from it."""
+        data: Data = {}
+        for key in keys:
+            if (value := lookup(self.data, key)) is not MISSING:
+                data = changed(data, Change("set", key, value))
+        return self._replace(data=data, allowed=keys)
+
+    def takes(self, key: Key) -> bool:
+        def within(keys: Iterable[Key]) -> bool:
+            return any(key[: len(each)] == each for each in keys)
+
+        return not within(self.barred) and (self.allowed is None or within(self.allowed))
+
+    def rejected(self, violations: Iterable[Violation], *, fatal: bool = False) -> "Layer":
+        """This layer, rejected for the first violation if there is one."""
+        first = next(iter(violations), None)
+        if first is None or self.rejection:
+            return self
+        return self._replace(rejection=Rejection(str(first), first.key, fatal))
+
+    def set(self, key: Key, value: Any) -> Edit:
+        return self._edit(Change("set", key, value))
+
+    def append(self, key: Key, *items: Any) -> list[Edit]:
+        return [self._edit(Change("append", key, item)) for item in items]
+
+    def remove(self, key: Key) -> Edit:
+        return self._edit(Change("remove", key))
+
+    def _edit(self, change: Change) -> Edit:
+        if self.document is None:
+            raise ValueError(f"the {self.name} layer is not a file")
+        return Edit(self.document, change)
+
+
+class Setting(NamedTuple):
+    key: Key
+    value: Any
+    layer: Layer | None
+    """Where the value comes from; None for a default."""
+
+    def at(self, note: str = "") -> list[Place]:
+        return [self.layer.at(*self.key, note=note)] if self.layer else []
+
+    def __str__(self) -> str:
+        return f"{dotted(self.key)} is {show_value(self.key, self.value)}"
+
+
+class Merge(Enum):
+    """How a higher layer's value meets a lower one's. Otherwise tables merge and the rest replace."""
+
+    UNION = auto()
+    CONCATENATE = auto()
+    REPLACE = auto()
+
+
+class Settings:
+    """Layers, lowest first. A plugin may subclass this to carry more of what it worked out."""
+
+    merges: Mapping[Key, Merge] = {}
+    """By key; `"*"` stands for any last part, and `()` gives the rule for every other list."""
+
+    def __init__(self, view: "View", layers: Iterable[Layer]) -> None:
+        self.view = view
+        self.layers = list(layers)
+        self.consulted: dict[Key, Any] = {}
+        """The keys asked for, with their defaults: what `enforce explain` shows."""
+
+    @cached_property
+    def merged(self) -> Data:
+        merged: Data = {}
+        for layer in self.layers:
+            merged = self.merge(merged, layer.data, ()) if layer.active else merged
+        return merged
+
+    def merge(self, low: Any, high: Any, key: Key) -> Any:
+        rule = self.merges.get(key) or self.merges.get((*key[:-1], "*")) if key else None
+        if isinstance(low, dict) and isinstance(high, dict) and rule is not Merge.REPLACE:
+            return low | {n: self.merge(low.get(n), high[n], (*key, n)) for n in high}
+        if isinstance(low, list) and isinstance(high, list):
+            rule = rule or self.merges.get(())
+            if rule is Merge.UNION:
+                return low + [item for item in high if item not in low]
+            if rule is Merge.CONCATENATE:
+                return low + high
+        return high
+
+    def get(self, *key: str, default: Any = None) -> Setting:
+        """The value in effect. Its layer is the highest that sets it, or that erased it."""
+        self.consulted.setdefault(key, default)
+        deciding = (each for each in reversed(self.layers) if each.active and _decides(each, key))
+        return Setting(key, lookup(self.merged, key, default), next(deciding, None))
+
+    def says(self, *key: str) -> list[Setting]:
+        """What each active layer sets `key` to, lowest first."""
+        self.consulted.setdefault(key, None)
+        found = [Setting(key, each.get(*key, default=MISSING), each) for each in self.layers]
+        return [say for say in found if say.value is not MISSING and say.layer and say.layer.active]
+
+    def blame(self, setting: Setting) -> list[Place]:
+        """Where a wrong value comes from, and what it overrides."""
+        for say in reversed(self.says(*map(str, setting.key))):
+            if say.value != setting.value and say.layer and say.layer is not setting.layer:
+                where = say.at()[0].locate()._replace(column=None)
+                return setting.at(f"overrides {show_value(say.key, say.value)} in {where}")
+        return setting.at()
+
+    def target(self, *to_beat: Layer | None, among: Iterable[Layer] | None = None) -> Layer | None:
+        """The narrowest layer that a fix may write and that none of `to_beat` outranks."""
+        lowest = max((self.rank(layer) for layer in to_beat if layer), default=0)
+        candidates = self.layers if among is None else among
+        broken = False
+        for layer in sorted(filter(self.view.may_write, candidates), key=self._breadth):
+            if layer.ignored or self.rank(layer) < lowest:
+                continue
+            # A broken file is to be repaired, not worked around at other repositories' cost.
+            if layer.active and not (broken and layer.role is Role.USER):
+                return layer
+            broken = True
+        return None
+
+    def assign(self, setting: Setting, value: Any) -> list[Edit]:
+        """The edit that gives `setting` this value, in the narrowest layer where it would hold."""
+        taking = (layer for layer in self.layers if layer.takes(setting.key))
+        target = self.target(setting.layer, among=taking)
+        return [target.set(setting.key, value)] if target else []
+
+    def rank(self, layer: Layer) -> int:
+        return next(index for index, each in enumerate(self.layers) if each is layer)
+
+    def _breadth(self, layer: Layer) -> tuple[int, bool]:
+        return (Role.LOCAL, Role.SHARED, Role.USER).index(layer.role), not layer.exists
+
+
+def _decides(layer: Layer, key: Key) -> bool:
+    value: Any = layer.data
+    for part in key:
+        if not isinstance(value, dict):
+            return True
+        if part not in value:
+            return False
+        value = value[part]
+    return True

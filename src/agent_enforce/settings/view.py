@@ -1,0 +1,180 @@
+"""What one tool would see of the world, in one scope. Plugins read through this alone."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.formats.base import Format
+from agent_enforce.formats.lines import Lines
+from agent_enforce.settings.document import Document, Place, Problem, Role, decode, parse
+from agent_enforce.settings.layers import Layer, Rejection
+from agent_enforce.settings.shapes import Shape, violations
+from agent_enforce.world.files import is_folder
+from agent_enforce.world.repository import Standing
+from agent_enforce.world.world import Scope, World
+
+_NOBODYS_HOME = Path("/.enforce/home")
+_ANY_CHECKOUT = Path("/.enforce/repository")
+
+
+class Presence(NamedTuple):
+    tool_id: str
+    in_repository: bool
+    on_machine: bool
+
+
+class Anchors(NamedTuple):
+    """Folders as absolute paths with forward slashes, for matching patterns against.
+
+    Made up in repo scope, so that a rule which names one person's checkout passes nowhere.
+    """
+
+    root: str
+    cwd: str
+    home: str
+
+
+class View:
+    def __init__(
+        self,
+        world: World,
+        scope: Scope,
+        presence: Presence,
+        *,
+        committed_only: bool = False,
+        widest: "View | None" = None,
+        nested: bool = False,
+    ) -> None:
+        self._world, self._committed_only = world, committed_only
+        self._in_repository = presence.in_repository
+        on_machine = scope == "machine"
+        self.tool_id = presence.tool_id
+        self.scope = scope
+        self.nested = nested
+        """A subfolder with settings of its own, which answer for that folder's files alone."""
+        self.platform = world.platform
+        self.today = world.today
+        self.user_id = world.user_id
+        self.root = world.repository.root
+        self.in_git = world.repository.is_git
+        self.main_root = world.repository.main_root if on_machine else self.root
+        self.cwd = world.cwd
+        self.home = world.home if on_machine else _NOBODYS_HOME
+        self.env: Mapping[str, str] = world.env if on_machine else {}
+        self.installed = on_machine and presence.on_machine
+        """When false, take the folder as trusted."""
+        self.widest = widest or self
+        """All that this run can see. A fix to a shared file must loosen nothing in it."""
+        self.unshared: dict[str, str] = {}
+        """The shared files read that would not reach a colleague, and why."""
+        root = self.root if on_machine else _ANY_CHECKOUT
+        cwd = root / self.cwd.relative_to(self.root)
+        self.anchors = Anchors(root.as_posix(), cwd.as_posix(), self.home.as_posix())
+
+    def system(self, *, linux: str, macos: str, windows: str) -> Path:
+        """A managed location on this platform, under `--system-root` if that is given."""
+        path = {"linux": linux, "macos": macos, "windows": windows}[self.platform]
+        if self._world.system_root is None:
+            return Path(path)
+        return self._world.system_root / path.replace("\\", "/").partition("/")[2]
+
+    def stat(self, path: Path) -> os.stat_result | None:
+        return self._world.files.stat(path) if self._sees(path) else None
+
+    def exists(self, path: Path) -> bool:
+        return self.stat(path) is not None
+
+    def is_folder(self, path: Path) -> bool:
+        return self._sees(path) and is_folder(self._world.files, path)
+
+    def names(self, folder: Path) -> list[str]:
+        return self._world.files.names(folder) if self._sees(folder) else []
+
+    def resolve(self, path: Path) -> Path:
+        return self._world.files.resolve(path)
+
+    def show(self, path: Path) -> str:
+        return self._world._replace(home=self.home).show(path)
+
+    def place(self, path: Path, note: str = "") -> Place:
+        """A whole file, to point at without reading it."""
+        return Place(Document(path, self.show(path), Role.PRIVATE, Lines(), None, {}), note=note)
+
+    def which(self, command: str) -> Path | None:
+        windows = self.platform == "windows"
+        for folder in filter(None, self.env.get("PATH", "").split(";" if windows else ":")):
+            for suffix in (".exe", ".cmd", ".bat", ".ps1") if windows else ("",):
+                found = self.stat(path := Path(folder, command + suffix))
+                if found and (windows or found.st_mode & 0o111) and not self.is_folder(path):
+                    return path
+        return None
+
+    def layer(
+        self,
+        name: str,
+        path: Path,
+        role: Role,
+        format: Format,
+        shape: Shape | None = None,
+        *,
+        fatal: bool = False,
+    ) -> Layer:
+        """Read one file. If it does not parse or fit `shape`, the tool rejects it."""
+        document = self.read(path, role, format)
+        layer = Layer(name, document.data, document)
+        if document.problem:
+            return layer._replace(rejection=Rejection(document.problem.reason, fatal=fatal))
+        return layer.rejected(violations(document.data, shape), fatal=fatal) if shape else layer
+
+    def read(self, path: Path, role: Role, format: Format) -> Document:
+        escapes = role in (Role.SHARED, Role.LOCAL) and not self._stays_inside(path)
+        absent = Document(path, self.show(path), role, format, None, {}, None, escapes)
+        if self.scope == "repo" and not (role in (Role.SHARED, Role.LOCAL) and self._sees(path)):
+            return absent
+        try:
+            content = self._world.files.read(path)
+        except OSError as error:
+            reason = f"it cannot be read ({str(error.strerror).lower()})"
+            return absent._replace(text="", problem=Problem(reason, unreadable=True))
+        if content is None:
+            return absent
+        if role is Role.LOCAL and self.scope == "repo":
+            # Committed by mistake or not, a tracked local file reaches every colleague.
+            if not self.is_tracked(path):
+                return absent
+        elif role is Role.SHARED and (reason := self._why_unshared(path, escapes)):
+            self.unshared[absent.shown] = reason
+            if self._committed_only:
+                return absent
+        text = decode(content)
+        return Document(path, absent.shown, role, format, text, *parse(text, format), escapes)
+
+    def is_tracked(self, path: Path) -> bool:
+        return self._stays_inside(path) and self._standing(path) is Standing.TRACKED
+
+    def may_write(self, layer: Layer) -> bool:
+        if layer.role is Role.SHARED:
+            return self._in_repository or layer.exists
+        if layer.role is Role.LOCAL:
+            return self.scope == "machine" or layer.exists
+        return layer.role is Role.USER and self.installed
+
+    def _sees(self, path: Path) -> bool:
+        return self.scope == "machine" or path.is_relative_to(self.root)
+
+    def _stays_inside(self, path: Path) -> bool:
+        return self._world.repository.contains(self.resolve(path))
+
+    def _standing(self, path: Path) -> Standing:
+        return self._world.repository.standing(self.resolve(path))
+
+    def _why_unshared(self, path: Path, escapes: bool) -> str | None:
+        if escapes:
+            return "it is a link that leads out of the repository"
+        standing = self._standing(path)
+        if standing is Standing.IGNORED:
+            return "git ignores it"
+        if standing is Standing.UNTRACKED and self.in_git and self._world.under_hook:
+            return "it is not staged (git add it)"
+        return None

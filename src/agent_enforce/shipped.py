@@ -1,0 +1,8 @@
+"""The top-level folders that travel inside the wheel."""
+
+from pathlib import Path
+
+
+def shipped(folder: str) -> Path:
+    in_wheel = Path(__file__).parent / "_data" / folder
+    return in_wheel if in_wheel.is_dir() else Path(__file__).parents[2] / folder

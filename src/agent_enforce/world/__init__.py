@@ -1,0 +1,1 @@
+"""Files, environment, git, platform and date, behind one object."""

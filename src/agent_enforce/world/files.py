@@ -1,0 +1,124 @@
+"""The file system as judging sees it: the disk, or the disk with changes laid over it."""
+
+import errno
+import os
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Protocol
+
+LARGEST_FILE = 256 * 1024 * 1024
+
+
+class Files(Protocol):
+    def read(self, path: Path) -> bytes | None:
+        """The file's bytes, or None if there is none. Raises OSError if it cannot be read."""
+
+    def stat(self, path: Path) -> os.stat_result | None:
+        """After links are followed."""
+
+    def names(self, folder: Path) -> list[str]:
+        """What the folder holds, sorted."""
+
+    def resolve(self, path: Path) -> Path:
+        """The path with every link followed."""
+
+    def obstacle(self, path: Path) -> str | None:
+        """Why the file cannot be replaced or created, if it cannot."""
+
+
+def is_folder(files: Files, path: Path) -> bool:
+    found = files.stat(path)
+    return found is not None and stat.S_ISDIR(found.st_mode)
+
+
+def made_up_stat(mode: int) -> os.stat_result:
+    return os.stat_result((mode, 0, 0, 1, 0, 0, 0, 0, 0, 0))
+
+
+class Disk:
+    def read(self, path: Path) -> bytes | None:
+        try:
+            found = path.stat()
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return None
+        if stat.S_ISCHR(found.st_mode):  # /dev/null, as sandboxes and dotfiles link it
+            return b""
+        if not stat.S_ISREG(found.st_mode):  # to open a FIFO would wait for ever
+            raise OSError(errno.EINVAL, "not a regular file")
+        if found.st_size > LARGEST_FILE:
+            raise OSError(errno.EFBIG, f"larger than {LARGEST_FILE >> 20} MiB")
+        return path.read_bytes()
+
+    def stat(self, path: Path) -> os.stat_result | None:
+        try:
+            return os.stat(path)
+        except (OSError, ValueError):
+            return None
+
+    def names(self, folder: Path) -> list[str]:
+        try:
+            return sorted(os.listdir(folder))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def resolve(self, path: Path) -> Path:
+        return Path(os.path.realpath(path))
+
+    def obstacle(self, path: Path) -> str | None:
+        nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
+        found = self.stat(nearest)
+        if found is None:
+            return "it is behind a link that leads nowhere"
+        if not (stat.S_ISREG if nearest == path else stat.S_ISDIR)(found.st_mode):
+            return f"{nearest.name} is not a {'regular file' if nearest == path else 'folder'}"
+        if nearest == path and found.st_nlink > 1:
+            return "it has a second hard link, which replacing it would break"
+        written = [nearest, self.resolve(path).parent] if nearest == path else [nearest]
+        # The mode too, since root may write anything and a read-only file is meant to stay.
+        if not all(os.access(each, os.W_OK) and each.stat().st_mode & 0o222 for each in written):
+            return "it is read-only"
+        return None
+
+
+class Empty:
+    """No files at all: the ground for a made-up machine."""
+
+    def read(self, path: Path) -> bytes | None:
+        return None
+
+    def stat(self, path: Path) -> os.stat_result | None:
+        return None
+
+    def names(self, folder: Path) -> list[str]:
+        return []
+
+    def resolve(self, path: Path) -> Path:
+        return Path(os.path.normpath(path))
+
+    def obstacle(self, path: Path) -> str | None:
+        return None
+
+
+class Overlay:
+    """`base` as it would be with `contents`, which are keyed by resolved path."""
+
+    def __init__(self, base: Files, contents: Mapping[Path, bytes]) -> None:
+        self._base, self._contents = base, contents
+        self.resolve, self.obstacle = base.resolve, base.obstacle
+
+    def read(self, path: Path) -> bytes | None:
+        content = self._contents.get(self.resolve(path))
+        return self._base.read(path) if content is None else content
+
+    def stat(self, path: Path) -> os.stat_result | None:
+        if found := self._base.stat(path):
+            return found
+        if self.resolve(path) in self._contents:
+            return made_up_stat(stat.S_IFREG | 0o644)
+        return made_up_stat(stat.S_IFDIR | 0o755) if self.names(path) else None
+
+    def names(self, folder: Path) -> list[str]:
+        real = self.resolve(folder)
+        added = {path.parts[len(real.parts)] for path in self._contents if real in path.parents}
+        return sorted(added.union(self._base.names(folder)))

@@ -1,0 +1,75 @@
+"""Running the user's own git."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from agent_enforce.errors import EnforceError
+
+# A hook inherits these, and they would point every git command at the repository being committed.
+_REPOSITORY_VARIABLES = {
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+}
+
+
+class GitError(EnforceError):
+    pass
+
+
+def scrubbed(env: Mapping[str, str]) -> dict[str, str]:
+    """Without what names a repository; what logs the user in stays."""
+    return {
+        name: value
+        for name, value in env.items()
+        if name not in _REPOSITORY_VARIABLES and not name.endswith("_PATHSPECS")
+    }
+
+
+def git(
+    folder: Path,
+    *arguments: str,
+    env: Mapping[str, str],
+    accept: tuple[int, ...] = (0,),
+    timeout: float = 120,
+) -> bytes:
+    import subprocess
+
+    # A repository's own configuration can name programs for git to run.
+    command = ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}"]
+    try:
+        done = subprocess.run(
+            [*command, "-C", str(folder), *arguments],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=timeout,
+        )
+    except OSError as error:
+        raise GitError(f"git could not be run: {error.strerror}") from None
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git gave no answer in {timeout:g} seconds") from None
+    if done.returncode not in accept:
+        said = done.stderr.decode(errors="replace").strip().splitlines()
+        fatal = next((line for line in said if line.startswith("fatal:")), " ".join(said))
+        raise GitError(f"git: {fatal.removeprefix('fatal: ') or f'exit {done.returncode}'}")
+    return done.stdout
+
+
+def records(output: bytes) -> list[str]:
+    """The items of a `-z` listing."""
+    return os.fsdecode(output).split("\0")[:-1]

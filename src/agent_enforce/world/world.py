@@ -1,0 +1,70 @@
+"""The one door to everything outside the program."""
+
+import os
+import sys
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from agent_enforce.errors import EnforceError
+from agent_enforce.world.files import Disk, Files
+from agent_enforce.world.repository import Repository, find_repository
+
+Platform = Literal["linux", "macos", "windows"]
+Scope = Literal["machine", "repo"]
+
+
+class World(NamedTuple):
+    files: Files
+    repository: Repository
+    cwd: Path
+    home: Path
+    env: Mapping[str, str]
+    platform: Platform
+    today: date
+    system_root: Path | None = None
+    user_id: int = 0
+
+    @property
+    def under_hook(self) -> bool:
+        return self.env.get("PRE_COMMIT") == "1"
+
+    def own_folder(self, kind: Literal["cache", "state"]) -> Path:
+        """Where enforce keeps its own files, outside any repository."""
+        default = self.home / (".cache" if kind == "cache" else ".local/state")
+        if self.platform == "windows":
+            default = Path(self.env.get("LOCALAPPDATA") or self.home / "AppData/Local")
+        chosen = self.env.get(f"XDG_{kind.upper()}_HOME", "")
+        return (Path(chosen) if os.path.isabs(chosen) else default) / "agent-enforce"
+
+    def show(self, path: Path) -> str:
+        """A path as reports name it."""
+        if path.is_relative_to(self.repository.root):
+            return path.relative_to(self.repository.root).as_posix()
+        if path.is_relative_to(self.home):
+            return f"~/{path.relative_to(self.home).as_posix()}"
+        return path.as_posix()
+
+
+def current_platform() -> Platform:
+    known: dict[str, Platform] = {"darwin": "macos", "win32": "windows"}
+    return known.get(sys.platform, "linux")
+
+
+def real_world(folder: Path, system_root: Path | None = None) -> World:
+    for given in (folder, system_root):
+        if given is not None and not given.is_dir():
+            raise EnforceError(f"{given} is not a folder")
+    cwd, env = folder.resolve(), dict(os.environ)
+    return World(
+        files=Disk(),
+        repository=find_repository(cwd, env),
+        cwd=cwd,
+        home=Path.home().resolve(),
+        env=env,
+        platform=current_platform(),
+        today=date.today(),
+        system_root=system_root and system_root.resolve(),
+        user_id=os.geteuid() if hasattr(os, "geteuid") else 0,
+    )
