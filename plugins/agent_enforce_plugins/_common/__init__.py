@@ -1,0 +1,1 @@
+"""What several tools have in common, and the host need not know."""

@@ -1,0 +1,156 @@
+"""`deny-read`."""
+
+from collections.abc import Iterator
+
+from agent_enforce.api import (
+    Coverage,
+    DeniedPaths,
+    Edit,
+    Finding,
+    Fix,
+    Layer,
+    PathPattern,
+    Place,
+    Role,
+    limit,
+)
+from agent_enforce_plugins.claude_code import sandbox
+from agent_enforce_plugins.claude_code.layers import ClaudeSettings
+from agent_enforce_plugins.claude_code.read_rules import DENY, ReadTool, rule_for
+
+_NEAR_MISSES = [("deny",), ("ignorePatterns",), ("permissions", "read"), ("permissions", "Read")]
+_ANY_SUBFOLDER = ".any-subfolder"
+
+
+def check(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
+    view = settings.view
+    coverage = _coverage(settings, paths, view.anchors.cwd)
+    places = [place for say in settings.says(*DENY) for place in say.at()]
+    if coverage.gaps:
+        fix = _fix(settings, paths, coverage.missing)
+        yield from coverage.findings("its file tools", _causes(settings), fix)
+    else:
+        yield from coverage.findings("its file tools", places)
+        yield from _subfolder_limits(settings, paths)
+    if paths.shell:
+        yield from sandbox.check_paths(settings, paths)
+    else:
+        yield limit(
+            "the shell can still read them (grep -r, git show); `reach: shell` demands a sandbox"
+        )
+
+
+def _coverage(settings: ClaudeSettings, paths: DeniedPaths, cwd: str) -> Coverage:
+    tool = ReadTool(settings, cwd)
+    return paths.coverage(settings.view, tool.blocks, tool.holes)
+
+
+def _causes(settings: ClaudeSettings) -> list[Place]:
+    """Whatever looks as if it denied the paths, and why it does not."""
+    only_managed = settings.get("allowManagedPermissionRulesOnly")
+    places = only_managed.at("this discards all other layers' rules") if only_managed.value else []
+    for layer in settings.layers:
+        if layer.active and layer.role is not Role.PRIVATE:
+            misses = (key for key in _NEAR_MISSES if layer.get(*key) is not None)
+            places += [layer.at(*key, note="no such key; it is permissions.deny") for key in misses]
+            if layer.get(*DENY):
+                places.append(layer.at(*DENY, note="these rules do not cover it"))
+    ignore_file = settings.view.cwd / ".claudeignore"
+    if settings.view.scope == "machine" and settings.view.exists(ignore_file):
+        places.append(settings.view.place(ignore_file, "Claude Code does not read this file"))
+    return places
+
+
+def _subfolder_limits(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
+    anchors, elsewhere = settings.view.anchors, settings.from_a_subfolder()
+    open_from_below = _coverage(elsewhere, paths, f"{anchors.root}/{_ANY_SUBFOLDER}").missing
+    if not open_from_below:
+        return
+    lost = _coverage(elsewhere, paths, anchors.root).missing
+    local = elsewhere.target(among=elsewhere.named("local"))
+    closable = [
+        each for each in open_from_below if each in lost or _pins(settings, local, paths, each)
+    ]
+    if closable:
+        fix = _fix(elsewhere, paths, closable) if settings.view.scope == "machine" else None
+        yield limit(f"a start in a subfolder can read {_listed(closable)}", fix)
+    if above := [each for each in open_from_below if each not in closable]:
+        yield limit(
+            f"started in a subfolder, it may ask to read {_listed(above)} above that folder"
+        )
+
+
+def _pins(
+    settings: ClaudeSettings, layer: Layer | None, paths: DeniedPaths, pattern: PathPattern
+) -> bool:
+    """Whether to write an absolute rule: it holds from any folder, but no negation reopens it."""
+    view = settings.view
+    if not layer or not layer.document or layer.role is not Role.LOCAL or view.scope == "repo":
+        return False
+    if view.cwd != view.root and not view.nested:
+        return True
+    return not paths.exceptions_to(pattern) and not view.is_tracked(layer.document.path)
+
+
+def _fix(settings: ClaudeSettings, paths: DeniedPaths, missing: list[PathPattern]) -> Fix | None:
+    in_repository = (each for each in settings.layers if each.name in ("project", "local"))
+    target = settings.target(among=[layer for layer in in_repository if layer.takes(DENY)])
+    if target is None:
+        return None
+    root = settings.view.anchors.root
+    pinned = [each for each in missing if _pins(settings, target, paths, each)]
+    rules = [rule_for(each, under=root) for each in pinned]
+    rules += _relative_rules(
+        settings, target, paths, [each for each in missing if each not in pinned]
+    )
+    return Fix(
+        f"add Read rules for {_listed(missing)} to permissions.deny", target.append(DENY, *rules)
+    )
+
+
+def _relative_rules(
+    settings: ClaudeSettings, target: Layer, paths: DeniedPaths, missing: list[PathPattern]
+) -> list[str]:
+    already = ReadTool(settings, settings.view.anchors.cwd, [settings.named(target.name)])
+
+    def loosens(negation: PathPattern) -> bool:
+        """A negation also cancels the layer's earlier rules, which are not ours to cancel."""
+        reopened = DeniedPaths((negation._replace(negated=False),))
+        return bool(reopened.coverage(settings.view, lambda path: not already.blocks(path)).gaps)
+
+    exceptions = {each for pattern in missing for each in paths.exceptions_to(pattern)}
+    negations = [each for each in exceptions if not each.in_home and not loosens(each)]
+    # After a negation, the policy's later denials must stand again.
+    first = min(map(paths.patterns.index, negations), default=len(paths.patterns))
+    return [
+        rule_for(each, negatable=not each.negated and bool(paths.exceptions_to(each)))
+        for index, each in enumerate(paths.patterns)
+        if each in missing or each in negations or (index > first and _is_reopened(each, negations))
+    ]
+
+
+def _is_reopened(pattern: PathPattern, negations: list[PathPattern]) -> bool:
+    return not pattern.negated and bool(DeniedPaths((pattern, *negations)).exceptions_to(pattern))
+
+
+def _listed(patterns: list[PathPattern]) -> str:
+    return ", ".join(pattern.text for pattern in patterns)
+
+
+def lock(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Edit | Finding]:
+    managed = settings.managed_file
+    missing = _coverage(settings, paths, settings.view.anchors.cwd).missing
+    in_repository = [each for each in paths.denials if not each.in_home]
+    everywhere = [
+        each
+        for each in in_repository
+        if each.relative.startswith("**/") and each.names_a_file and not paths.exceptions_to(each)
+    ]
+    rules = _relative_rules(settings, managed, paths, missing)
+    yield from managed.append(
+        DENY, *rules, *(rule_for(e, under="/") for e in everywhere if e in missing)
+    )
+    if below_only := [each for each in in_repository if each not in everywhere]:
+        yield limit(f"{_listed(below_only)}: denied only from the folder that the agent starts in")
+    if paths.shell:
+        yield from sandbox.lock_paths(settings, paths)

@@ -1,0 +1,103 @@
+"""`hide-env`. Claude Code takes exact names only, and hides them only inside its sandbox."""
+
+import re
+from collections.abc import Iterator
+
+from agent_enforce.api import Edit, Finding, Fix, HiddenNames, Role, fails, holds, limit, unknown
+from agent_enforce_plugins._common import shell_startup
+from agent_enforce_plugins.claude_code import sandbox
+from agent_enforce_plugins.claude_code.layers import ClaudeSettings, switch
+
+_ENV_VARS = ("sandbox", "credentials", "envVars")
+_VALID_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+# Only what the scrub was seen to remove; its own list is longer and not published.
+_SCRUBBED = r"(?i)(?!(GH|GITHUB)_(ENTERPRISE_)?TOKEN$)(\w*_)?(TOKEN|SECRET|PASSWORD|KEY)(_\w*)?"
+
+
+def check(settings: ClaudeSettings, names: HiddenNames) -> Iterator[Finding]:
+    view = settings.view
+    from_a_shell = shell_startup.started_from_a_shell(view)
+    yield from shell_startup.exported_again(
+        names, shell_startup.always_read(view, bashrc=not from_a_shell)
+    )
+    wanted = names.exact(settings.merged.get("env") or ())
+    exposed = [name for name in wanted if not _hidden_without_sandbox(settings, name)]
+    state = sandbox.state(settings) if exposed else []
+    unlisted = [name for name in exposed if name not in _listed(settings)]
+    if visible := unlisted if sandbox.holds_commands(state) else exposed:
+        obstacle = next((each for each in state if each.status), None)
+        yield _failure(settings, visible, unlisted, obstacle)
+    else:
+        places = [place for say in settings.says(*_ENV_VARS) for place in say.at()]
+        yield holds(
+            f"commands do not see {', '.join(wanted)}" if wanted else "no such variable is set",
+            places,
+        )
+        yield from state
+    if globs := ", ".join(names.wildcards):
+        if view.scope == "repo":
+            advice = "name the variables exactly, or judge in machine scope"
+            yield unknown(
+                f"it takes exact names, and those that match {globs} differ by machine", advice
+            )
+        yield limit(f"it takes exact names, so {globs} covers only the variables that are set now")
+
+
+def _hidden_without_sandbox(settings: ClaudeSettings, name: str) -> bool:
+    variable = settings.variable(name)
+    blanked = variable.value == "" and variable.layer is not None and variable.layer.exists
+    scrubbing = switch(settings.variable("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB").value)
+    return blanked or bool(scrubbing and re.fullmatch(_SCRUBBED, name))
+
+
+def _listed(settings: ClaudeSettings) -> set[str]:
+    return {
+        entry["name"]
+        for say in settings.says(*_ENV_VARS)
+        for entry in say.value or ()
+        # A repository's `mask` is dropped without a word.
+        if entry["mode"] == "deny" or (say.layer and say.layer.role in (Role.USER, Role.MANAGED))
+    }
+
+
+def _failure(
+    settings: ClaudeSettings, visible: list[str], unlisted: list[str], obstacle: Finding | None
+) -> Finding:
+    message, target = f"commands can see {', '.join(visible)}", settings.target()
+    listing = target.append(_ENV_VARS, *_denials(unlisted)) if target else []
+    if obstacle is None:
+        places = [place for name in visible for place in settings.variable(name).at()]
+        return fails(message, places, Fix("add them to sandbox.credentials.envVars", listing))
+    fix = obstacle.fix and Fix(
+        f"{obstacle.fix.description} and hide them there", obstacle.fix.edits + listing, True
+    )
+    return fails(
+        f"{message}: {obstacle.message}",
+        obstacle.places,
+        fix or _blank(settings, visible),
+        obstacle.advice,
+    )
+
+
+def _blank(settings: ClaudeSettings, names: list[str]) -> Fix:
+    """Without a sandbox, the one means left. Claude Code and its MCP servers lose them too."""
+    edits = [edit for name in names for edit in settings.assign(settings.variable(name), "")]
+    return Fix("blank them in the env block", edits, unsafe=True)
+
+
+def _denials(names: list[str]) -> list[dict[str, str]]:
+    """One invalid name would void the whole file."""
+    return [{"name": name, "mode": "deny"} for name in names if re.fullmatch(_VALID_NAME, name)]
+
+
+def lock(settings: ClaudeSettings, names: HiddenNames) -> Iterator[Edit | Finding]:
+    if names.wildcards:
+        yield limit(f"{', '.join(names.wildcards)}: it takes exact names only")
+    exact, managed = names.exact(()), settings.managed_file
+    if settings.view.platform == "windows":
+        yield from (managed.set(("env", name), "") for name in exact)
+    elif exact:
+        yield from sandbox.lock_on(settings)
+        yield from managed.append(
+            _ENV_VARS, *_denials([n for n in exact if n not in _listed(settings)])
+        )

@@ -1,0 +1,106 @@
+"""`Read(...)` rules: how Claude Code matches them, and how to write a policy's pattern as one."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.api import Gitignore, Layer, PathPattern, Role, View
+from agent_enforce_plugins.claude_code.layers import ClaudeSettings
+
+DENY = ("permissions", "deny")
+
+
+class ReadRule(NamedTuple):
+    base: str | None
+    """The folder that it is anchored at; None for the folder that the agent starts in."""
+    pattern: str
+
+
+def read_rules(settings: ClaudeSettings, layers: list[Layer], cwd: str) -> Iterator[ReadRule]:
+    """The valid rules of what Claude Code treats as one layer."""
+    lists = [found for layer in layers if isinstance(found := layer.get(*DENY), list)]
+    rules = [rule for found in lists for rule in found if isinstance(rule, str)]
+    own = settings.config_dir.as_posix() if layers and layers[0].role is Role.USER else cwd
+    # Joining two files drops repeats, even one that restored a rule after a negation.
+    for rule in dict.fromkeys(rules) if len(lists) > 1 else rules:
+        found = re.fullmatch(r"(?s)Read\(((?:\\.|[^\\])+)\)", rule)
+        if not found or found[1] == "*" or found[1].endswith(":*"):
+            continue
+        content = re.sub(r"\\([()\\])", r"\1", found[1])
+        content = re.sub(r"\[([!^])", r"[\\\1", content)  # these do not negate a class
+        if content.startswith("//"):
+            yield ReadRule("/", _drive_form(content[2:], settings.view))
+        elif content.startswith(("/", "~/")):
+            base = own if content[0] == "/" else settings.view.anchors.home
+            yield ReadRule(base, content.partition("/")[2])
+        else:
+            yield ReadRule(None, content.removeprefix("./"))
+
+
+def _drive_form(path: str, view: View) -> str:
+    return re.sub(r"^([A-Za-z])/", r"\1:/", path) if view.platform == "windows" else path
+
+
+def by_layer(settings: ClaudeSettings) -> list[list[Layer]]:
+    return [settings.named(name) for name in ("user", "project", "local", "managed")]
+
+
+class ReadTool:
+    """What the Read tool refuses, for an agent started in `cwd`."""
+
+    def __init__(
+        self, settings: ClaudeSettings, cwd: str, groups: list[list[Layer]] | None = None
+    ) -> None:
+        self._view = settings.view
+        self._lists: list[Gitignore] = []
+        for layers in by_layer(settings) if groups is None else groups:
+            lines: dict[str | None, list[str]] = {}
+            for base, pattern in read_rules(settings, layers, cwd):
+                line = re.sub("/+", "/", pattern if base is None else f"/{pattern}").rstrip("\t")
+                line = line.removesuffix("/**") if line.strip("!") != "/**" else line
+                lines.setdefault(base, []).append(re.sub("^#", r"\\#", line))
+            self._lists += [
+                Gitignore(found, _rooted(base or cwd), fold_case=True)
+                for base, found in lines.items()
+            ]
+        self.holes = [hole for each in self._lists for hole in each.holes]
+
+    def blocks(self, path: str) -> bool:
+        if self._refuses(path):
+            return True
+        real = self._view.resolve(Path(path)).as_posix() if self._view.scope == "machine" else path
+        return real != path and self._refuses(real)
+
+    def _refuses(self, path: str) -> bool:
+        return any(each.ignores(_rooted(path)) for each in self._lists)
+
+
+def _rooted(path: str) -> str:
+    """A drive letter as the first folder, so that `//` rules reach it."""
+    return path if path.startswith("/") else f"/{path}"
+
+
+def glob_for(pattern: PathPattern) -> str:
+    """`pattern` from its base folder, as wide or wider where Claude Code's syntax falls short."""
+    return re.sub(r"\[[!^][^\]]+\]", "?", pattern.relative) + "/**" * pattern.folder_only
+
+
+def absolute_glob(folder: str, pattern: PathPattern) -> str:
+    # `[[]` is the one spelling of a bracket that the Read tool and the sandbox both understand.
+    literal = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder)
+    return f"{literal.replace('[', '[[]').replace('*', '?').rstrip('/')}/{glob_for(pattern)}"
+
+
+def rule_for(pattern: PathPattern, *, under: str | None = None, negatable: bool = False) -> str:
+    """A rule that starts from the absolute folder `under`, or else from where the agent starts."""
+    glob = glob_for(pattern)
+    if pattern.negated:
+        return f"Read({pattern.line})"
+    if pattern.in_home:
+        return f"Read(~/{glob})"
+    if under is not None:
+        return f"Read(/{absolute_glob(under, pattern)})"
+    if negatable:  # a negation reaches neither a rule with a leading slash nor into `dir/**`
+        return f"Read({re.sub(r'[*][*]$', '**/*', glob) if not pattern.folder_only else glob})"
+    return f"Read({glob})" if glob.startswith("**/") else f"Read(/{glob})"

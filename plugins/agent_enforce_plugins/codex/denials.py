@@ -1,0 +1,83 @@
+"""Which files Codex's sandbox keeps from being read."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.api import Glob, expand_braces, path_glob
+from agent_enforce_plugins.codex.profiles import (
+    DEPTH,
+    WORKSPACE_ROOTS,
+    Profile,
+    is_glob,
+    selected_profile,
+)
+from agent_enforce_plugins.codex.settings import CodexSettings
+
+
+class _Entry(NamedTuple):
+    fixed: str
+    """The whole path, or a glob's folders up to its first wildcard."""
+    glob: Glob | None = None
+
+    def holds(self, path: str) -> bool:
+        return f"{path}/".startswith(f"{self.fixed.rstrip('/')}/")
+
+
+def profile_in_force(settings: CodexSettings) -> Profile | None:
+    profile, modes = selected_profile(settings), settings.required("allowed_sandbox_modes").value
+    forbidden = (
+        profile and modes and profile.base == ":workspace" and "workspace-write" not in modes
+    )
+    return None if forbidden else profile  # it falls back to plain read-only, without its denials
+
+
+class Denials:
+    def __init__(self, settings: CodexSettings) -> None:
+        self._view = view = settings.view
+        profile = profile_in_force(settings)
+        self.depth: int | None = profile.filesystem.get(DEPTH) if profile else None
+        self._denied: list[_Entry] = []
+        self._writable = [_Entry(view.anchors.cwd)]
+        for key, inner, access in profile.entries() if profile else ():
+            base, text = (view.anchors.cwd, inner or ".") if key in WORKSPACE_ROOTS else ("/", key)
+            if key not in WORKSPACE_ROOTS and inner is not None:
+                text = "" if is_glob(key) else inner if inner.startswith("~/") else f"{key}/{inner}"
+            if text and not text.startswith(":") and access != "read":
+                writes = access == "write"
+                found = self._entries(text.removesuffix("/**") if writes else text, base)
+                (self._writable if writes else self._denied).extend(found)
+        required = settings.required("permissions", "filesystem", "deny_read")
+        for text in filter(None, required.value or ()):
+            self._denied += self._entries(text, "/etc/codex")  # where its relative entries point
+        self.holes = [path_glob("**").under(entry.fixed) for entry in self._writable[1:]]
+
+    def _entries(self, text: str, base: str) -> Iterator[_Entry]:
+        if self._view.platform == "windows":
+            text = text.replace("\\", "/")
+        if text == "~" or text.startswith("~/"):
+            base, text = self._view.anchors.home, text[2:]
+        elif re.match(r"/|[A-Za-z]:/", text):
+            base = ""
+        if not is_glob(text):
+            yield _Entry(posixpath.normpath(posixpath.join(base, text)))
+            return
+        folders = re.split(r"[*?\[{]", text)[0].rpartition("/")[0]
+        fixed = posixpath.normpath(posixpath.join(base, folders))
+        for pattern in expand_braces(text[len(folders) :].lstrip("/")):
+            yield _Entry(fixed, path_glob(pattern).under(fixed))
+
+    def blocks(self, path: str) -> bool:
+        # A glob passes over a link, so what counts is whether the file behind it is denied.
+        if self._view.scope == "machine":
+            path = self._view.resolve(Path(path)).as_posix()
+        return any(self._denies(entry, path) for entry in self._denied)
+
+    def _denies(self, entry: _Entry, path: str) -> bool:
+        if entry.glob is None:
+            inner = (each for each in self._writable if each != entry and entry.holds(each.fixed))
+            return entry.holds(path) and not any(each.holds(path) for each in inner)
+        too_deep = self.depth is not None and path[len(entry.fixed) :].count("/") > self.depth
+        return entry.glob.matches(path) and not too_deep  # files only: `**/dir` denies nothing

@@ -1,0 +1,210 @@
+"""`deny-read`. Codex reads through its shell, so both reaches are one and the same."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from agent_enforce.api import (
+    DeniedPaths,
+    Edit,
+    Finding,
+    Fix,
+    Gap,
+    Layer,
+    PathPattern,
+    Place,
+    Role,
+    View,
+    limit,
+)
+from agent_enforce_plugins.codex.denials import Denials, profile_in_force
+from agent_enforce_plugins.codex.layers import load, trust_level
+from agent_enforce_plugins.codex.profiles import (
+    DEPTH,
+    WORKSPACE_ROOTS,
+    selected_profile,
+    selector,
+    selects,
+)
+from agent_enforce_plugins.codex.settings import CodexSettings
+
+_PROFILE = "enforce"
+_MANAGED_PROFILE = "enforce-managed"  # a user's profile of the same name would be fatal
+_DEEP_ENOUGH = 64
+_Key = tuple[str, ...]
+
+
+def check(settings: CodexSettings, paths: DeniedPaths) -> Iterator[Finding]:
+    denials = Denials(settings)
+    coverage = paths.coverage(settings.view, denials.blocks, denials.holes)
+    profile, chosen = profile_in_force(settings), selector(settings)
+    if profile:
+        settings.get("permissions", profile.name, "filesystem")
+    if coverage.gaps:
+        yield from coverage.findings(
+            "it", _causes(settings), _fix(settings, paths, coverage.gaps, denials)
+        )
+        return
+    required = settings.required("permissions", "filesystem", "deny_read")
+    yield from coverage.findings("it", chosen.at() + required.at())
+    if denials.depth is not None:
+        yield limit(f"{DEPTH} leaves files more than {denials.depth} folders deep readable")
+    if profile and not profile.filesystem.keys().isdisjoint(WORKSPACE_ROOTS):
+        yield limit(
+            ":workspace_roots starts from the session's folder, so a start in a subfolder can read above it"
+        )
+    yield limit(
+        "MCP servers, a copy held by git, and a link that only a glob names are not covered"
+    )
+
+
+def _causes(settings: CodexSettings) -> list[Place]:
+    chosen, profile = selector(settings), selected_profile(settings)
+    if profile and not profile_in_force(settings):
+        return settings.required("allowed_sandbox_modes").at(
+            "this drops the profile and its denials"
+        )
+    if profile:
+        places = chosen.at("this profile does not cover it")
+    else:
+        discards = settings.get("default_permissions").value
+        places = chosen.at(
+            "this discards the profile" if discards else "every mode reads the whole disk"
+        )
+    stray = settings.says("permissions", "filesystem", "deny_read")
+    return places + [
+        place for say in stray for place in say.at("only requirements.toml has deny_read")
+    ]
+
+
+def _fix(
+    settings: CodexSettings, paths: DeniedPaths, gaps: list[Gap], denials: Denials
+) -> Fix | None:
+    view, chosen, profile = settings.view, selector(settings), profile_in_force(settings)
+    keys = [key for gap in gaps for key in _keys(view, gap)]
+    user = settings.named("user")
+    # A path of this machine belongs in the user's file, if that file can hold a profile.
+    personal = any(key[0].startswith("/") for key in keys)
+    in_user_file = personal and (
+        selects(user) or not chosen.layer or chosen.layer.role is not Role.SHARED
+    )
+    wider = " (the policy's exceptions too)" * any(paths.exceptions_to(gap.pattern) for gap in gaps)
+    if profile and not profile.name.startswith(":"):
+        target = settings.target(among=[user]) if in_user_file else settings.target(chosen.layer)
+        if not target or not keys or settings.required("permissions", profile.name).value:
+            return None
+        table = ("permissions", profile.name, "filesystem")
+        edits = [target.set((*table, *key), "deny") for key in keys]
+        edits += [target.set((*table, DEPTH), _DEEP_ENOUGH)] * ((denials.depth or _DEEP_ENOUGH) < 8)
+        return Fix(f"deny them in the profile {profile.name}{wider}", edits)
+    target = settings.target(chosen.layer, among=[user] if in_user_file else None)
+    widest = settings if view.widest is view else load(view.widest)
+    base = target and _base(widest, target)
+    if not target or not base or not keys:
+        return None
+    # The new profile takes the place of any that this machine has, so it keeps those denials.
+    replaced = profile_in_force(widest)
+    entries = replaced.entries() if replaced else ()
+    kept = [
+        (key, *filter(None, [inner]))
+        for key, inner, access in entries
+        if access in ("deny", "none")
+    ]
+    edits = _new_profile(target, _PROFILE, base, [*kept, *keys]) + _workspace_settings(target, base)
+    return Fix(f"select a {base} permission profile that denies them{wider}", edits, unsafe=True)
+
+
+def _base(settings: CodexSettings, target: Layer) -> str | None:
+    """The built-in profile that allows no more than is allowed now; None if none is that tight."""
+    view, mode = settings.view, selector(settings).value
+    if profile := selected_profile(settings):
+        mode = profile.base
+        if mode is None:
+            return None
+    elif (
+        mode is None
+        and target.role is Role.USER
+        and not trust_level(settings, (view.root, view.main_root))
+    ):
+        mode = "read-only"
+    allowed = settings.required("allowed_sandbox_modes").value
+    read_only = mode in ("read-only", ":read-only") or (
+        allowed and "workspace-write" not in allowed
+    )
+    return ":read-only" if read_only else ":workspace"
+
+
+def _new_profile(layer: Layer, name: str, base: str, keys: list[_Key]) -> list[Edit]:
+    return [
+        layer.set(("default_permissions",), name),
+        layer.set(("permissions", name, "extends"), base),
+        *(layer.set(("permissions", name, "filesystem", *key), "deny") for key in keys),
+    ]
+
+
+def _workspace_settings(layer: Layer, base: str) -> list[Edit]:
+    """A profile makes Codex ignore `[sandbox_workspace_write]`, so say the same in its terms."""
+    old: dict[str, Any] = (
+        layer.get("sandbox_workspace_write", default={}) if base == ":workspace" else {}
+    )
+    values: dict[_Key, Any] = {
+        ("filesystem", root): "write" for root in old.get("writable_roots", ())
+    }
+    for flag, key, value in (
+        ("network_access", ("network", "enabled"), True),
+        ("exclude_slash_tmp", ("filesystem", ":slash_tmp"), "read"),
+        ("exclude_tmpdir_env_var", ("filesystem", ":tmpdir"), "read"),
+    ):
+        values |= {key: value} if old.get(flag) else {}
+    return [layer.set(("permissions", _PROFILE, *key), value) for key, value in values.items()]
+
+
+def _keys(view: View, gap: Gap) -> list[_Key]:
+    """Keys of a profile's `filesystem` table that close the gap."""
+    pattern, machine = gap.pattern, view.widest
+    base = machine.home if pattern.in_home else machine.root
+    named = base / re.sub(r"/?[^/]*[*?\[].*", "", pattern.relative)
+    # A key that goes through a link stops Codex, and a glob passes over one: name the real file.
+    for path in (named, Path(gap.path)) if machine.scope == "machine" else ():
+        if (real := machine.resolve(path)) != path:
+            rest = [
+                each.removeprefix(path.relative_to(base).as_posix())
+                for each in _globs(pattern, gap)
+            ]
+            spelled = (
+                [real.as_posix() + each for each in rest] if path == named else [real.as_posix()]
+            )
+            return [(each,) for each in spelled] if view.scope == "machine" else []
+    if pattern.in_home or view.cwd == view.root or view.nested:
+        return _portable_keys(
+            pattern, _globs(pattern, gap), view.cwd.relative_to(view.root).as_posix()
+        )
+    return [(f"{view.anchors.root}/{glob}",) for glob in _globs(pattern, gap)]
+
+
+def _globs(pattern: PathPattern, gap: Gap | None = None) -> list[str]:
+    return [pattern.relative] if pattern.is_literal else (gap or pattern).file_globs
+
+
+def _portable_keys(pattern: PathPattern, globs: list[str], start: str = ".") -> list[_Key]:
+    if pattern.in_home:
+        return [(f"~/{glob}",) for glob in globs]
+    return [(WORKSPACE_ROOTS[0], glob.removeprefix(f"{start}/")) for glob in globs]
+
+
+def lock(settings: CodexSettings, paths: DeniedPaths) -> Iterator[Edit | Finding]:
+    requirements, deny_read = (
+        settings.named("requirements"),
+        ("permissions", "filesystem", "deny_read"),
+    )
+    keys = [key for each in paths.denials for key in _portable_keys(each, _globs(each))]
+    listed = settings.required(*deny_read).value or ()
+    yield from requirements.append(
+        deny_read, *(key[0] for key in keys if len(key) == 1 and key[0] not in listed)
+    )
+    if relative := [key for key in keys if len(key) > 1]:
+        yield from _new_profile(requirements, _MANAGED_PROFILE, ":workspace", relative)
+        yield requirements.set(("allowed_permission_profiles", _MANAGED_PROFILE), True)
+        yield limit("repository paths are denied only from the folder that the agent starts in")
+        yield limit("everyone gets one :workspace profile, whatever mode or profile they chose")

@@ -1,0 +1,98 @@
+"""Permission profiles: which one is in force, and what it holds."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from agent_enforce.api import Layer, Setting, Violation
+from agent_enforce_plugins.codex.settings import CodexSettings
+
+WORKSPACE_ROOTS = (":workspace_roots", ":project_roots")
+DEPTH = "glob_scan_max_depth"
+_BUILT_IN = (":workspace", ":read-only", ":danger-full-access")
+
+
+class Profile(NamedTuple):
+    name: str
+    base: str | None
+    """The built-in profile at the end of its `extends` chain."""
+    filesystem: dict[str, Any]
+    problem: str | None = None
+
+    def entries(self) -> Iterator[tuple[str, str | None, Any]]:
+        """Each as its key, its key within that if the value is a table, and its access."""
+        for key, value in self.filesystem.items():
+            if isinstance(value, dict):
+                yield from ((key, inner, access) for inner, access in value.items())
+            elif key != DEPTH:
+                yield key, None, value
+
+
+def is_glob(text: str) -> bool:
+    return bool(re.search(r"[*?]|\[.*\]", text))
+
+
+def selector(settings: CodexSettings) -> Setting:
+    """The highest `default_permissions` or `sandbox_mode`; in one file, the former."""
+    profile, mode = settings.get("default_permissions"), settings.get("sandbox_mode")
+    if allowed := settings.required("allowed_permission_profiles").value:
+        return profile if allowed.get(profile.value) else settings.required("default_permissions")
+    outranked = mode.layer and (
+        not profile.layer or settings.rank(mode.layer) > settings.rank(profile.layer)
+    )
+    return mode if outranked else profile
+
+
+def selected_profile(settings: CodexSettings) -> Profile | None:
+    chosen = selector(settings)
+    if chosen.key != ("default_permissions",) or not chosen.value:
+        return None
+    required = settings.required("permissions").value or {}
+    defined = settings.merged.get("permissions", {}) | {
+        n: p for n, p in required.items() if n != "filesystem"
+    }
+    filesystem: dict[str, Any] = {}
+    name, seen = chosen.value, set()
+    while name in defined and name not in seen:
+        seen.add(name)
+        filesystem = settings.merge(
+            defined[name].get("filesystem", {}), filesystem, ("filesystem",)
+        )
+        name = defined[name].get("extends")
+    problem = None
+    if name in seen or (name is not None and name not in _BUILT_IN):
+        problem = "names a profile that is not defined, or that extends itself"
+    elif seen and name == ":danger-full-access":
+        problem = "names a profile that extends :danger-full-access"
+    return Profile(chosen.value, name, filesystem, problem)
+
+
+def profile_faults(settings: CodexSettings) -> Iterator[Violation]:
+    defined, profile = settings.merged.get("permissions", {}), selected_profile(settings)
+    for name in defined:
+        if name.startswith(":"):
+            yield Violation(("permissions", name), "cannot start with a colon")
+        if name != "filesystem" and settings.required("permissions", name).value is not None:
+            yield Violation(("permissions", name), "is already defined by the requirements")
+    if defined and not selector(settings).value:
+        yield Violation(("permissions",), "needs default_permissions or sandbox_mode")
+    if profile is None:
+        return
+    if profile.problem:
+        yield Violation(("default_permissions",), profile.problem)
+    table = ("permissions", profile.name, "filesystem")
+    if profile.filesystem.get(DEPTH) == 0:
+        yield Violation((*table, DEPTH), "must be at least 1")
+    for key, inner, access in profile.entries():
+        place = (*table, key) if inner is None else (*table, key, inner)
+        drive = r"|[A-Za-z]:[\\/]" * (settings.view.platform == "windows")
+        if not re.match(rf"[/:]|~(/|$){drive}", key):
+            yield Violation((*table, key), "must be an absolute path, or start with ~/ or a colon")
+        elif inner is not None and re.search(r"^$|^\.?/|(^|/)\.\.(/|$)", inner):
+            yield Violation(place, "must be a plain relative path, without ./ or ..")
+        elif access in ("read", "write") and is_glob((inner or key).removesuffix("/**")):
+            yield Violation(place, "can only deny, since it is a glob")
+
+
+def selects(layer: Layer) -> bool:
+    return bool(layer.get("default_permissions") or layer.get("sandbox_mode"))

@@ -1,0 +1,73 @@
+"""How Codex merges its layers."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from agent_enforce.api import Key, Layer, Setting, Settings, View
+
+ENV_POLICY = "shell_environment_policy"
+LIST_FORM = ("exclude", "include_only")
+MEMORY_FLAG, MEMORY_ALIAS = ("features", "memories"), ("features", "memory_tool")
+
+
+class CodexSettings(Settings):
+    def __init__(self, view: View, layers: Iterable[Layer], codex_home: Path) -> None:
+        super().__init__(view, layers)
+        self.codex_home = codex_home
+
+    def named(self, name: str) -> Layer:
+        return next(layer for layer in self.layers if layer.name == name)
+
+    def required(self, *key: str) -> Setting:
+        """A constraint, as written in the highest requirements layer that has it."""
+        for layer in reversed(self.layers):
+            if (
+                layer.name == "requirements"
+                and layer.active
+                and layer.get(_CONSTRAINTS, *key) is not None
+            ):
+                return Setting(key, layer.get(_CONSTRAINTS, *key), layer)
+        return Setting(key, None, None)
+
+    @property
+    def strongest_config(self) -> Layer:
+        """The managed file for what requirements cannot hold."""
+        return self.named("system" if self.view.platform == "windows" else "managed")
+
+    def get(self, *key: str, default: Any = None) -> Setting:
+        setting = super().get(*key, default=default)
+        if key == MEMORY_FLAG and (alias := super().get(*MEMORY_ALIAS)).value is not None:
+            return alias  # the old name wins, from whichever layer
+        return setting
+
+    def merge(self, low: Any, high: Any, key: Key) -> Any:
+        if isinstance(low, dict) and isinstance(high, dict):
+            if key == (
+                ENV_POLICY,
+            ):  # one form of patterns, even empty, discards the other below it
+                lists = not high.keys().isdisjoint(LIST_FORM)
+                discarded = LIST_FORM if "filters" in high else ("filters",) if lists else ()
+                low = {name: value for name, value in low.items() if name not in discarded}
+            elif key == (ENV_POLICY, "filters"):
+                repeated = {pattern.lower() for pattern in high}
+                low = {name: value for name, value in low.items() if name.lower() not in repeated}
+        return super().merge(low, high, key)
+
+
+_CONSTRAINTS = "requirements"
+
+
+def as_constraints(layer: Layer) -> Layer:
+    """A requirements file as a top layer: the values that it forces, and the rest set aside."""
+    features = layer.get("features") or layer.get("feature_requirements") or {}
+    flag = (
+        features.get("memory_tool", features.get("memories"))
+        if isinstance(features, dict)
+        else None
+    )
+    forced = layer.only(("allow_login_shell",), ("features",))
+    data = {**forced.data, "features": features, _CONSTRAINTS: layer.data}
+    if flag is not None:
+        data["features"] = {**features, "memories": flag, "memory_tool": flag}
+    return forced._replace(data=data if layer.data else {})

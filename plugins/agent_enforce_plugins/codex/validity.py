@@ -1,0 +1,68 @@
+"""What stops Codex from starting. Most of it is judged after the layers are merged."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from agent_enforce.api import MISSING, Layer, Violation, load_shape, violations
+from agent_enforce_plugins.codex.profiles import profile_faults
+from agent_enforce_plugins.codex.settings import ENV_POLICY, LIST_FORM, CodexSettings
+
+_SHAPE = Path(__file__).with_name("shape.json")
+_STRINGS = {"type": "array", "items": {"type": "string"}}
+_FLAGS = {"type": "object", "additionalProperties": {"type": "boolean"}}
+_PROFILE = {
+    "type": "object",
+    "properties": {"filesystem": {"type": "object"}, "extends": {"type": "string"}},
+}
+
+REQUIREMENTS_SHAPE = {
+    "properties": {
+        "allow_login_shell": {"type": "boolean"},
+        "allowed_permission_profiles": _FLAGS,
+        "allowed_sandbox_modes": _STRINGS,
+        "default_permissions": {"type": "string"},
+        "features": _FLAGS,
+        "feature_requirements": _FLAGS,
+        "permissions": {
+            "type": "object",
+            "properties": {"filesystem": {"type": "object", "properties": {"deny_read": _STRINGS}}},
+            "additionalProperties": _PROFILE,
+        },
+    }
+}
+
+
+def with_fatal_errors(settings: CodexSettings) -> CodexSettings:
+    layers = [layer.rejected(_faults_in_one_file(layer), fatal=True) for layer in settings.layers]
+    if any(layer.ignored and layer.data for layer in layers):
+        # An untrusted file does no harm yet, but it will for everyone who trusts the folder.
+        trusted = _reject_culprits(settings, [layer._replace(ignored=None) for layer in layers])
+        pairs = zip(layers, trusted.layers, strict=True)
+        layers = [
+            old._replace(rejection=new.rejection) if old.ignored else old for old, new in pairs
+        ]
+    return _reject_culprits(settings, layers)
+
+
+def _reject_culprits(original: CodexSettings, layers: list[Layer]) -> CodexSettings:
+    while True:
+        settings = CodexSettings(original.view, layers, original.codex_home)
+        shape_faults = violations(settings.merged, load_shape(_SHAPE)) if settings.merged else []
+        fault = next(iter(shape_faults or profile_faults(settings)), None)
+        if fault is None:
+            return settings
+        written = [each for each in layers if each.active and each.data]
+        holders = [each for each in written if each.get(*fault.key, default=MISSING) is not MISSING]
+        culprit = (holders or written)[-1]
+        layers = [
+            each.rejected([fault], fatal=True) if each is culprit else each for each in layers
+        ]
+
+
+def _faults_in_one_file(layer: Layer) -> Iterator[Violation]:
+    filters = layer.get(ENV_POLICY, "filters")
+    if isinstance(filters, dict):
+        if any(layer.get(ENV_POLICY, name) is not None for name in LIST_FORM):
+            yield Violation((ENV_POLICY, "filters"), "cannot stand beside exclude or include_only")
+        if len({pattern.lower() for pattern in filters}) < len(filters):
+            yield Violation((ENV_POLICY, "filters"), "has two patterns that differ only in case")
