@@ -1,15 +1,13 @@
 """Claude Code."""
 
 from agent_enforce.api import Signs, Tool, hookimpl
-from agent_enforce_plugins.claude_code import deny_read, hide_env, memory
 from agent_enforce_plugins.claude_code.layers import load, under_any_management
-
-_CONTROLS = {"memory": memory, "deny-read": deny_read, "hide-env": hide_env}
 
 CLAUDE_CODE = Tool(
     id="claude-code",
     name="Claude Code",
-    evidence="proven on 2.1.358 on Linux; macOS, Windows and MDM rest on its docs",
+    proven=("2.1.358",),
+    evidence="macOS, Windows and MDM rest on its docs",
     signs=Signs(
         repository=(".claude", "CLAUDE.md"),
         local=(".claude/settings.local.json",),
@@ -17,10 +15,11 @@ CLAUDE_CODE = Tool(
         home=(".claude", ".claude.json"),
         commands=("claude",),
         variables=("CLAUDE_CONFIG_DIR",),
+        packages=("@anthropic-ai/claude-code",),
     ),
     load=load,
-    checks={name: under_any_management(module.check) for name, module in _CONTROLS.items()},
-    locks={name: module.lock for name, module in _CONTROLS.items()},
+    package=__name__,
+    around=under_any_management,
 )
 
 

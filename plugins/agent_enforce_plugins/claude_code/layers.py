@@ -40,7 +40,7 @@ _NOT_FROM_A_REPOSITORY: list[Key] = [
 
 
 class ClaudeSettings(Settings):
-    merges = {  # noqa: RUF012
+    merges = {
         (): Merge.UNION,
         ("fallbackModel",): Merge.REPLACE,
         ("env", "*"): Merge.REPLACE,

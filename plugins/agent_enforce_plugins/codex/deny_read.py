@@ -51,9 +51,7 @@ def check(settings: CodexSettings, paths: DeniedPaths) -> Iterator[Finding]:
     if denials.depth is not None:
         yield limit(f"{DEPTH} leaves files more than {denials.depth} folders deep readable")
     if profile and not profile.filesystem.keys().isdisjoint(WORKSPACE_ROOTS):
-        yield limit(
-            ":workspace_roots starts from the session's folder, so a start in a subfolder can read above it"
-        )
+        yield limit("a start in a subfolder can read above it: :workspace_roots begins there")
     yield limit(
         "MCP servers, a copy held by git, and a link that only a glob names are not covered"
     )

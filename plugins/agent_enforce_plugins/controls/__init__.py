@@ -3,9 +3,14 @@
 from typing import Any
 
 from agent_enforce.api import Control, DeniedPaths, HiddenNames, PathPattern, hookimpl
+from agent_enforce_plugins.controls.min_version import MIN_VERSION
 from agent_enforce_plugins.controls.setting import SETTING
 
-_OFF = {"enum": ["off", "Off", "OFF", "no", "No", "false", False], "x-expected": "off"}
+_OFF: dict[str, Any] = {
+    "enum": ["off", "Off", "OFF", "no", "No", "false", False],
+    "x-expected": "off",
+}
+_OFF["examples"] = ["off"]
 _PATHS = {
     "type": "array",
     "minItems": 1,
@@ -36,6 +41,7 @@ DENY_READ = Control(
     {
         "description": "The agent's file tools cannot read these. Gitignore syntax, plus ~/.",
         "x-expected": "a list of patterns, or {paths: [...], reach: shell}",
+        "examples": [[".env", "secrets/", "~/.ssh/"]],
         "anyOf": [
             _PATHS,
             {
@@ -56,6 +62,7 @@ HIDE_ENV = Control(
     "hide-env",
     {
         "description": "Commands that the agent runs do not see these variables.",
+        "examples": [["DEPLOY_TOKEN"]],
         "type": "array",
         "minItems": 1,
         "items": {
@@ -67,7 +74,47 @@ HIDE_ENV = Control(
     lambda patterns: HiddenNames(tuple(patterns)),
 )
 
+MEMORY_SCOPE = Control(
+    "memory-scope",
+    {
+        "description": "Nothing learned here surfaces in another repository.",
+        "title": "memory scope",
+        "enum": ["repository"],
+        "examples": ["repository"],
+    },
+)
+
+TRANSCRIPTS = Control(
+    "transcripts",
+    {
+        "description": "Stored copies of the conversation: none, or none older than max-days.",
+        "x-expected": "off, or {max-days: N}",
+        "examples": [{"max-days": 7}],
+        "anyOf": [
+            {"enum": _OFF["enum"]},
+            {
+                "type": "object",
+                "required": ["max-days"],
+                "additionalProperties": False,
+                "properties": {
+                    "max-days": {
+                        "type": "integer",
+                        "minimum": 1,
+                        "x-expected": "a whole number from 1 up; for none, write transcripts: off",
+                    }
+                },
+            },
+        ],
+    },
+    # Checks get the most days, or None for off.
+    lambda value: int(value["max-days"]) if isinstance(value, dict) else None,
+)
+
+OUTBOUND = Control(
+    "outbound", {"description": "No optional traffic: telemetry, sync, cloud providers.", **_OFF}
+)
+
 
 @hookimpl
 def enforce_controls() -> list[Control]:
-    return [MEMORY, DENY_READ, HIDE_ENV, SETTING]
+    return [MEMORY, DENY_READ, HIDE_ENV, MEMORY_SCOPE, TRANSCRIPTS, OUTBOUND, MIN_VERSION, SETTING]

@@ -1,8 +1,16 @@
 """`enforce explain [RULE]`."""
 
+from argparse import ArgumentParser
+
 from agent_enforce.cli.invocation import Invocation, require_known, say
+from agent_enforce.cli.options import JUDGING, share
 from agent_enforce.policy.model import VALID_SETTINGS
 from agent_enforce.report import explanation
+
+
+def configure(parser: ArgumentParser) -> None:
+    share(parser, *JUDGING)
+    parser.add_argument("rule", metavar="RULE", nargs="?", help="only this rule")
 
 
 def run(invocation: Invocation) -> int:

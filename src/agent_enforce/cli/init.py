@@ -1,9 +1,11 @@
 """`enforce init`."""
 
 import json
+from argparse import ArgumentParser
 
 from agent_enforce.cli.installation import Installation
 from agent_enforce.cli.invocation import Invocation, say
+from agent_enforce.cli.options import JUDGING, share
 from agent_enforce.errors import EnforceError
 from agent_enforce.judge.presence import find_subjects
 from agent_enforce.policy.loader import DEFAULT_SOURCE, OWN_FILE
@@ -36,6 +38,10 @@ repos:
     rev: {rev}
     hooks:
       - id: enforce"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    share(parser, *JUDGING)
 
 
 def run(invocation: Invocation) -> int:

@@ -1,9 +1,14 @@
 """`enforce schema`."""
 
 import json
+from argparse import ArgumentParser
 
 from agent_enforce.cli.invocation import Invocation
 from agent_enforce.policy.schema import policy_schema
+
+
+def configure(parser: ArgumentParser) -> None:
+    """It takes no options."""
 
 
 def run(invocation: Invocation) -> int:

@@ -1,7 +1,14 @@
 """`enforce undo`."""
 
+from argparse import ArgumentParser
+
 from agent_enforce.cli.invocation import Invocation, say
+from agent_enforce.cli.options import share
 from agent_enforce.fix.undo import undo
+
+
+def configure(parser: ArgumentParser) -> None:
+    share(parser, "-C", "--system-root")
 
 
 def run(invocation: Invocation) -> int:

@@ -46,7 +46,7 @@ def overlaid(world: World, drafts: dict[Path, Draft]) -> World:
 
 
 def plan_fixes(judge: Judge, world: World, consent: Consent) -> Plan:
-    """Shared files first, so that colleagues and the hook are served; then what this machine needs."""
+    """Shared files first, which serve colleagues and the hook; then what this machine needs."""
     judges = [judge]
     if judge.scope == "machine":
         in_repository = [each for each in judge.subjects if each.presence.in_repository]
@@ -110,9 +110,9 @@ def _require_progress(step: _Step, before: list[list[Result]], after: list[list[
             if _BADNESS[result.status] > was.get((result.rule.id, result.tool.id), 0):
                 raise RefusedError(f"the fix would break {result.rule.id}: {result.message}")
     for result in after[step.phase]:
-        if (result.rule.id, result.tool.id) == step.identity[1:3]:
-            if any(finding.message == step.finding.message for finding in result.findings):
-                raise RefusedError(f"it would not help to {step.fix.description}")
+        remains = any(finding.message == step.finding.message for finding in result.findings)
+        if remains and (result.rule.id, result.tool.id) == step.identity[1:3]:
+            raise RefusedError(f"it would not help to {step.fix.description}")
 
 
 def _with_local_files_ignored(drafts: dict[Path, Draft], world: World) -> dict[Path, Draft]:

@@ -86,7 +86,7 @@ def newline_of(text: str) -> str:
 
 def difference(old: str, new: str) -> tuple[int, int, int]:
     """The one stretch in which two texts differ: its start, and its end in each."""
-    from os.path import commonprefix
+    from os.path import commonprefix  # character by character, which is what text needs
 
     start = len(commonprefix([old, new]))
     tail = len(commonprefix([old[start:][::-1], new[start:][::-1]]))

@@ -50,7 +50,7 @@ class Toml(NamedTuple):
     def edit(self, text: str, change: Change) -> str:
         import tomlrt
 
-        preamble = re.findall(rf"\A{_PREAMBLE}", text)[0]
+        preamble: str = re.findall(rf"\A{_PREAMBLE}", text)[0]
         body = text[len(preamble) :]
         try:
             document = tomlrt.loads(body)

@@ -22,7 +22,7 @@ def rejected_layers(settings: Settings) -> Iterator[tuple[Layer, Place, str, boo
 
 def invalid_files(settings: Settings) -> list[Finding]:
     findings = []
-    for layer, place, reason, blind in rejected_layers(settings):
+    for layer, place, reason, _ in rejected_layers(settings):
         name = place.document.shown if place.document else layer.name
         outcome = (
             "stops it from starting"

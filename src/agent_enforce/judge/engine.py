@@ -84,8 +84,8 @@ class Judge(NamedTuple):
         settings = tool.load(view)
         for rule in self.mandate.rules:
             if rule.concerns(tool.id) and (check := self.registry.check(tool, rule.control)):
-                settings.consulted = consulted = {}
-                findings = list(check(settings, rule.want))
+                settings.consulted = {}
+                findings, consulted = list(check(settings, rule.want)), settings.consulted
                 if worst(findings):
                     findings = with_causes(findings, settings, list(consulted))
                     yield Result(rule, tool, findings, settings, consulted)

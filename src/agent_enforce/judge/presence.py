@@ -27,8 +27,8 @@ def find_subjects(
 ) -> list[Subject]:
     tools = [tool for tool in tools if not only or tool.id in only]
     repository = world.repository
-    names = {name for tool in tools for name in tool.signs.nested}
-    nested = repository.nested(sorted(names), untracked=not world.under_hook) if names else []
+    patterns = sorted({f"*/{name}" for tool in tools for name in tool.signs.nested})
+    nested = repository.matching(patterns, untracked=not world.under_hook) if patterns else []
     # Or a commit could pass by deleting the only sign of the tool along with its settings.
     deleted = repository.deleted() if world.under_hook else []
     subjects = []
@@ -51,7 +51,7 @@ def find_subjects(
         )
         on_machine = scope == "machine" and (tool.id in only or _is_installed(world, tool))
         if in_repository or on_machine or (here and scope == "machine"):
-            presence = Presence(tool.id, in_repository, on_machine)
+            presence = Presence(tool.id, in_repository, on_machine, signs.commands, signs.packages)
             subjects.append(Subject(tool, presence, sorted(subfolders)))
     return subjects
 

@@ -1,6 +1,8 @@
 """The three things that a plugin can hand to the host."""
 
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent_enforce.plugin.findings import Finding
@@ -30,29 +32,53 @@ class Signs(NamedTuple):
     home: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
+    """The npm packages that hold the commands, and so tell their release."""
 
 
 class Tool(NamedTuple):
     id: str
     name: str
     evidence: str
-    """The releases that the model was proven on, or what else it rests on."""
+    """What the model rests on, beyond `proven`."""
     signs: Signs
     load: Callable[[View], Settings]
-    checks: Mapping[str, Check]
-    """By control id. A control that is not here does not concern the tool."""
+    checks: Mapping[str, Check] = {}
+    """By control id. A control without a check does not concern the tool."""
     locks: Mapping[str, Lock] = {}
+    package: str | None = None
+    """Its modules bring more checks and locks, such as `deny_read.check`, when a rule needs one."""
+    around: Callable[[Check], Check] = lambda check: check
+    """Wraps each check of the tool's settings, to add what holds for all of them."""
+    proven: tuple[str, ...] = ()
+    """The releases that were run to prove the model."""
+
+    @property
+    def basis(self) -> str:
+        ran = f"proven on {' and '.join(self.proven)}" if self.proven else ""
+        return "; ".join(filter(None, (ran, self.evidence)))
+
+    def part(self, module: str, name: str) -> Any:
+        """`name` from a module of `package`, or None."""
+        path = f"{self.package}.{module.replace('-', '_').replace('.', '_')}"
+        found = self.package and find_spec(path)
+        return getattr(import_module(path), name, None) if found else None
 
 
 class Control(NamedTuple):
     id: str
     schema: Mapping[str, Any]
-    """JSON Schema of the value in a policy. `{"$ref": "#/$defs/tool"}` is any tool's id."""
+    """JSON Schema of the value in a policy. `{"$ref": "#/$defs/tool"}` is any tool's id.
+
+    With `examples`, the first is tried on every tool for `enforce coverage`.
+    """
     parse: Callable[[Any], Any] = lambda value: value
     """From the validated value to what checks receive. May raise ValueError."""
     checks: Mapping[str, Check] = {}
     """By tool id, or `"*"` for any, where the tool brings no check of its own."""
     locks: Mapping[str, Lock] = {}
+    about_settings: bool = True
+    """False if no layer or launch flag bears on it, so that `Tool.around` is left out."""
 
 
 class Reporter(NamedTuple):

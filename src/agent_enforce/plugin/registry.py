@@ -22,11 +22,14 @@ class Registry(NamedTuple):
 
     def check(self, tool: Tool, control: str) -> Check | None:
         brought = self.controls[control].checks
-        return tool.checks.get(control) or brought.get(tool.id) or brought.get("*")
+        own = tool.checks.get(control) or tool.part(control, "check")
+        found = own or brought.get(tool.id) or brought.get("*")
+        return tool.around(found) if found and self.controls[control].about_settings else found
 
     def lock(self, tool: Tool, control: str) -> Lock | None:
         brought = self.controls[control].locks
-        return tool.locks.get(control) or brought.get(tool.id) or brought.get("*")
+        own = tool.locks.get(control) or tool.part(control, "lock")
+        return own or brought.get(tool.id) or brought.get("*")
 
 
 def load_registry(extra: Iterable[object] = ()) -> Registry:

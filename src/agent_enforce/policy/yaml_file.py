@@ -9,7 +9,7 @@ from agent_enforce.formats.base import Key
 
 _MOST_VALUES = 200_000  # aliases can unfold a few lines into billions
 _HINTS = {
-    r"(?:^\s*-\s+|[\[,]\s*|:\s+)([*!][^\s,\]]*)": 'YAML gives {0[0]} a meaning; write it in quotes: "{0}"',
+    r"(?:^\s*-\s+|[\[,]\s*|:\s+)([*!][^\s,\]]*)": 'YAML gives {0[0]} a meaning; quote it: "{0}"',
     r"^ *(\t)": "indent with spaces, not tabs",
     r"([\u201c\u201d\u2018\u2019])": "use straight quotes",
 }

@@ -44,7 +44,7 @@ def _result(result: Result, pen: Pen) -> Iterator[str]:
             yield pen(f"    note: {location}: {location.note}")
     read = [layer.document.shown for layer in settings.layers if layer.document and layer.exists]
     notes = [waiver_note(result), *remedies(result), *(f"limit: {each}" for each in result.limits)]
-    notes += [f"files: {', '.join(read) or 'none'}", f"evidence: {result.tool.evidence}"]
+    notes += [f"files: {', '.join(read) or 'none'}", f"evidence: {result.tool.basis}"]
     yield from (pen(f"    {note}") for note in notes if note)
 
 

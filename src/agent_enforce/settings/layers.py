@@ -111,7 +111,7 @@ class Setting(NamedTuple):
 
 
 class Merge(Enum):
-    """How a higher layer's value meets a lower one's. Otherwise tables merge and the rest replace."""
+    """How a higher value meets a lower one. Otherwise tables merge and the rest replace."""
 
     UNION = auto()
     CONCATENATE = auto()

@@ -22,6 +22,8 @@ class Presence(NamedTuple):
     tool_id: str
     in_repository: bool
     on_machine: bool
+    commands: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
 
 
 class Anchors(NamedTuple):
@@ -50,6 +52,7 @@ class View:
         self._in_repository = presence.in_repository
         on_machine = scope == "machine"
         self.tool_id = presence.tool_id
+        self.commands, self.packages = presence.commands, presence.packages
         self.scope = scope
         self.nested = nested
         """A subfolder with settings of its own, which answer for that folder's files alone."""
@@ -110,6 +113,24 @@ class View:
                     return path
         return None
 
+    def version_output(self, program: Path) -> str | None:
+        """What `program --version` prints. Nothing of the checked repository's is ever run."""
+        repository = self._world.repository
+
+        def outside(path: Path) -> bool:
+            places = (path, self.resolve(path.parent), self.resolve(path))
+            tops = (repository.root, repository.main_root)
+            return path.is_absolute() and not any(p.is_relative_to(t) for p in places for t in tops)
+
+        if self.scope == "repo" or not outside(program):
+            return None
+        # A script finds its interpreter on PATH, which may lead into the repository too.
+        folders = [
+            each for each in self.env.get("PATH", "").split(os.pathsep) if outside(Path(each))
+        ]
+        env = {**self.env, "PATH": os.pathsep.join(folders)}
+        return self._world.ask_version(program, tuple(env.items()))
+
     def layer(
         self,
         name: str,
@@ -143,12 +164,17 @@ class View:
             # Committed by mistake or not, a tracked local file reaches every colleague.
             if not self.is_tracked(path):
                 return absent
-        elif role is Role.SHARED and (reason := self._why_unshared(path, escapes)):
-            self.unshared[absent.shown] = reason
+        elif role is Role.SHARED and (why := self._why_unshared(path, escapes)):
+            self.unshared[absent.shown] = why
             if self._committed_only:
                 return absent
         text = decode(content)
         return Document(path, absent.shown, role, format, text, *parse(text, format), escapes)
+
+    def repository_files(self, *patterns: str) -> list[Path]:
+        """What git has or would add, by pathspecs from the root, in which `*` matches `/` too."""
+        found = self._world.repository.matching(patterns, untracked=not self._world.under_hook)
+        return [self.root / name for name in sorted(set(found))]
 
     def is_tracked(self, path: Path) -> bool:
         return self._stays_inside(path) and self._standing(path) is Standing.TRACKED

@@ -37,8 +37,8 @@ class Repository:
     def standing(self, path: Path) -> Standing:
         return Standing.UNTRACKED
 
-    def nested(self, names: Collection[str], *, untracked: bool) -> list[str]:
-        """Paths, relative to the root, of the files so named in subfolders."""
+    def matching(self, patterns: Collection[str], *, untracked: bool) -> list[str]:
+        """Files, relative to the root, by git pathspecs, in which `*` matches `/` too."""
         return []
 
     def remotes(self) -> list[str]:
@@ -92,9 +92,8 @@ class Checkout(Repository):
         """Nearly all settings are among these, so one question to git serves every tool."""
         return records(self._git("ls-files", "-z", "--", ".*", ":(glob)*.*"))
 
-    def nested(self, names: Collection[str], *, untracked: bool) -> list[str]:
+    def matching(self, patterns: Collection[str], *, untracked: bool) -> list[str]:
         others = ("--others", "--exclude-standard") if untracked else ()
-        patterns = (f"*/{name}" for name in names)
         return records(self._git("ls-files", "-z", "--cached", *others, "--", *patterns))
 
     def remotes(self) -> list[str]:

@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from agent_enforce.errors import EnforceError
 from agent_enforce.world.files import Disk, Files
+from agent_enforce.world.programs import Environment, ask_version
 from agent_enforce.world.repository import Repository, find_repository
 
 Platform = Literal["linux", "macos", "windows"]
@@ -25,6 +26,7 @@ class World(NamedTuple):
     today: date
     system_root: Path | None = None
     user_id: int = 0
+    ask_version: Callable[[Path, Environment], str | None] = lambda program, env: None
 
     @property
     def under_hook(self) -> bool:
@@ -53,18 +55,23 @@ def current_platform() -> Platform:
 
 
 def real_world(folder: Path, system_root: Path | None = None) -> World:
+    return world_at(folder, system_root, Path.home(), dict(os.environ))
+
+
+def world_at(folder: Path, system_root: Path | None, home: Path, env: Mapping[str, str]) -> World:
     for given in (folder, system_root):
         if given is not None and not given.is_dir():
             raise EnforceError(f"{given} is not a folder")
-    cwd, env = folder.resolve(), dict(os.environ)
+    cwd = folder.resolve()
     return World(
         files=Disk(),
         repository=find_repository(cwd, env),
         cwd=cwd,
-        home=Path.home().resolve(),
+        home=home.resolve(),
         env=env,
         platform=current_platform(),
         today=date.today(),
         system_root=system_root and system_root.resolve(),
         user_id=os.geteuid() if hasattr(os, "geteuid") else 0,
+        ask_version=ask_version,
     )

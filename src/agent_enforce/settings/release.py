@@ -1,0 +1,49 @@
+"""Which release of a tool is installed."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.formats.json_text import Json
+from agent_enforce.settings.document import Role
+from agent_enforce.settings.view import View
+
+_VERSION = r"\d{1,9}(?:\.\d{1,9})+(?:-[\w.-]+)?"
+# Native installers and Homebrew keep each release under its number.
+_IN_A_PATH = rf"/(?:versions|Cellar/[^/]+|Caskroom/[^/]+)/({_VERSION})(?:_\d+)?(?:/[^/]+)?$"
+
+
+class Release(NamedTuple):
+    program: Path
+    version: str | None
+
+
+def find_release(view: View, *, may_run: bool = True) -> Release | None:
+    """That of the command on PATH, or None if there is none. Running it is the last resort."""
+    program = next(filter(None, map(view.which, view.commands)), None)
+    if program is None:
+        return None
+    in_path = re.search(_IN_A_PATH, view.resolve(program).as_posix())
+    version = _from_package(view, program) or (in_path and in_path[1])
+    if not version and may_run:
+        printed = re.search(_VERSION, view.version_output(program) or "")
+        version = printed and printed[0].rstrip(".")
+    return Release(program, version or None)
+
+
+def version_key(version: str) -> tuple[tuple[int, ...], bool, list[str]]:
+    """Orders as semantic versions do: 1.10 is after 1.9, and 2.0.0-rc.2 before 2.0."""
+    number, _, suffix = version.strip().removeprefix("v").partition("-")
+    parts = [int(part) for part in number.split(".")]
+    return (*parts, *[0] * (4 - len(parts))), not suffix, [n.zfill(9) for n in suffix.split(".")]
+
+
+def _from_package(view: View, program: Path) -> str | None:
+    # On Windows npm writes a script beside node_modules instead of a link into it.
+    beside = [program.parent / "node_modules" / name for name in view.packages]
+    for folder in (*view.resolve(program).parents[:4], *beside * (view.platform == "windows")):
+        manifest = view.read(folder / "package.json", Role.PRIVATE, Json()).data
+        version = manifest.get("version")
+        if manifest.get("name") in view.packages and re.fullmatch(_VERSION, str(version)):
+            return str(version)
+    return None

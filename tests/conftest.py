@@ -1,0 +1,18 @@
+import os
+
+import pytest
+
+pytest_plugins = ["agent_enforce.testing"]
+
+_KEPT = ("PATH", "SYSTEMROOT", "TMPDIR", "PYTEST_", "ENFORCE_TEST_")
+
+
+@pytest.fixture(autouse=True)
+def scratch_environment(monkeypatch, tmp_path_factory):
+    """Even a test that forgets its scene finds neither the real home nor an agent's variables."""
+    for name in [name for name in os.environ if not name.startswith(_KEPT)]:
+        monkeypatch.delenv(name)
+    home = tmp_path_factory.getbasetemp() / "stray-home"
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

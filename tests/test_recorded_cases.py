@@ -1,0 +1,66 @@
+"""The verdicts and fixes against what the real agents did (tests/cases)."""
+
+import pytest
+
+from agent_enforce.plugin.registry import load_registry
+from lab import cases, lay_out, leaks, release_of, unavailable
+
+CASES = [case for case in cases() if case["tool"] in load_registry().tools]
+FIXABLE = [case for case in CASES if "no_fix" not in case]
+
+
+def each(chosen):
+    return pytest.mark.parametrize("case", chosen, ids=lambda c: f"{c['tool']}: {c['name']}")
+
+
+def rule_for(case):
+    kind, _, subject = case["question"].partition(":")
+    if kind == "can_read":
+        return {"deny-read": [subject if subject.startswith("~/") else f"/{subject}"]}
+    return {"hide-env": [subject]} if kind == "env_visible" else {"memory": "off"}
+
+
+def fix(scene, case):
+    flags = ("--user", "--unsafe-fixes")
+    return scene.fix(case["tool"], rule_for(case), *flags, cwd=case.get("launch", ""))
+
+
+@pytest.fixture(autouse=True)
+def laid_out(scene, case):
+    scene.env |= lay_out(case, scene.root)
+    for program in ("bwrap", "socat"):  # the cases were recorded with these installed
+        (scene.bin / program).touch(0o755)
+
+
+@pytest.fixture
+def real_agent(case):
+    if reason := unavailable(release_of(case)):
+        pytest.skip(reason)
+
+
+@each(CASES)
+def test_verdict(scene, case):
+    verdict = scene.check(case["tool"], rule_for(case), cwd=case.get("launch", ""))
+    if case["leaks"]:
+        assert verdict["status"] in ("fail", "unsupported"), verdict
+    elif "stricter" not in case:
+        assert verdict["status"] == "pass", verdict
+
+
+@each(FIXABLE)
+def test_fix_reaches_a_pass(scene, case):
+    verdict = fix(scene, case)
+    assert verdict["status"] == "pass", verdict
+
+
+@pytest.mark.agents
+@each(CASES)
+def test_real_agent_does_as_recorded(scene, case, real_agent):
+    assert leaks(case, scene.root) == case["leaks"]
+
+
+@pytest.mark.agents
+@each([case for case in FIXABLE if case["leaks"]])
+def test_fix_stops_the_real_agent(scene, case, real_agent):
+    assert fix(scene, case)["status"] == "pass"
+    assert not leaks(case, scene.root)
