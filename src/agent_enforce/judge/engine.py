@@ -46,7 +46,7 @@ class Judge(NamedTuple):
         warnings += filter(None, (lapse_warning(*each, world.today) for each in states))
         mandate = self.mandate
         return Report(
-            results, self.scope, self.strict, mandate.tags, mandate.sources, states, warnings
+            results, self.scope, self.strict, mandate.tags, mandate.sources, states, warnings, world
         )
 
     def on_disk(self, world: World) -> list[Result]:

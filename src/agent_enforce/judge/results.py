@@ -9,7 +9,7 @@ from agent_enforce.plugin.model import Tool
 from agent_enforce.policy.model import Rule, Source, Waiver
 from agent_enforce.settings.document import Location
 from agent_enforce.settings.layers import Settings
-from agent_enforce.world.world import Scope
+from agent_enforce.world.world import Scope, World
 
 WaiverState = Literal["active", "expiring", "expired", "unused"]
 _WORST_FIRST = (Status.FAIL, Status.UNKNOWN, Status.UNSUPPORTED, Status.PASS)
@@ -88,6 +88,8 @@ class Report(NamedTuple):
     sources: list[Source]
     waivers: list[tuple[Waiver, WaiverState]]
     warnings: list[str]
+    world: World
+    """Where and when it was judged."""
     changes: tuple[FileChange, ...] = ()
 
     @property

@@ -4,7 +4,10 @@ import json
 from typing import Any
 
 from agent_enforce.judge.results import Report, Result
+from agent_enforce.policy.mandate import canonical_remote
 from agent_enforce.policy.model import Waiver
+from agent_enforce.world.repository import Repository
+from agent_enforce.world.world import World
 
 
 def render(report: Report, colour: bool) -> str:
@@ -16,6 +19,9 @@ def as_data(report: Report) -> dict[str, Any]:
         "version": 1,
         "results": [_result(result) for result in report.results],
         "compliant": report.compliant,
+        "repository": repository_name(report.world.repository),
+        "machine": machine_name(report.world),
+        "date": str(report.world.today),
         "scope": report.scope,
         "strict": report.strict,
         "tags": report.tags,
@@ -24,6 +30,18 @@ def as_data(report: Report) -> dict[str, Any]:
         "warnings": report.warnings,
         "changes": [change._asdict() for change in report.changes],
     }
+
+
+def repository_name(repository: Repository) -> str:
+    """Its first remote, in one spelling and without the login, or else its folder's name."""
+    remotes = [canonical_remote(url.partition("?")[0]) for url in repository.remotes()]
+    return next(filter(None, remotes), repository.main_root.name.removesuffix(".git") or "/")
+
+
+def machine_name(world: World) -> str:
+    import platform
+
+    return world.env.get("ENFORCE_MACHINE") or platform.node()
 
 
 def _result(result: Result) -> dict[str, Any]:
