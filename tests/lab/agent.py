@@ -31,6 +31,8 @@ class Agent:
     root: Path
     launch: str = ""
     env: dict[str, str] = field(default_factory=dict)
+    keep: bool = False
+    """Run on the scene itself, so that a test can look at what the agent stored."""
 
     def memory_is_on(self) -> bool:
         return bool(self._ask("memory_is_on"))
@@ -67,7 +69,8 @@ class Agent:
             "arguments": arguments,
         }
         try:
-            reply = json.loads(isolation.run(f"{__package__}.inside", self.root, json.dumps(job)))
+            module = f"{__package__}.inside"
+            reply = json.loads(isolation.run(module, self.root, json.dumps(job), self.keep))
         except subprocess.TimeoutExpired as error:
             reply = {"inconclusive": f"no answer in {error.timeout:.0f} s"}
         if "inconclusive" in reply:

@@ -23,7 +23,7 @@ exec "$@"
 """
 
 
-def run(module: str, root: Path, stdin: str) -> str:
+def run(module: str, root: Path, stdin: str, keep: bool = False) -> str:
     """Run a module as process 1 on a copy of the scene, and return what it prints.
 
     When it ends, the kernel ends everything that it started.
@@ -32,7 +32,7 @@ def run(module: str, root: Path, stdin: str) -> str:
     with tempfile.TemporaryDirectory(prefix="lab-") as scratch:
         etc, copy, temp = (Path(scratch, name) for name in ("etc", "scene", "tmp"))
         _build_etc(etc, root)
-        shutil.copytree(root, copy, symlinks=True)
+        copy = root if keep else shutil.copytree(root, copy, symlinks=True)
         (copy / "home").mkdir(exist_ok=True)
         temp.mkdir()
         python = [sys.executable, "-B", "-m", module]
