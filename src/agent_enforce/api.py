@@ -1,5 +1,6 @@
 """All that a plugin needs, and all that it may import. See docs/plugins.md."""
 
+from agent_enforce.credentials.detector import Credential, credentials_in, literal_credential
 from agent_enforce.formats.base import MISSING, Format, Key, MalformedError, dotted, lookup, same
 from agent_enforce.formats.json_text import Json
 from agent_enforce.formats.lines import Lines
@@ -21,6 +22,7 @@ from agent_enforce.plugin.findings import (
 )
 from agent_enforce.plugin.hooks import hookimpl
 from agent_enforce.plugin.model import Control, Reporter, Signs, Tool
+from agent_enforce.plugin.stores import AddOn, Store
 from agent_enforce.settings.document import Edit, Place, Role
 from agent_enforce.settings.layers import Layer, Merge, Setting, Settings
 from agent_enforce.settings.release import Release, find_release, version_key
@@ -29,8 +31,10 @@ from agent_enforce.settings.view import View
 
 __all__ = [
     "MISSING",
+    "AddOn",
     "Control",
     "Coverage",
+    "Credential",
     "DeniedPaths",
     "Edit",
     "Finding",
@@ -57,10 +61,12 @@ __all__ = [
     "Settings",
     "Signs",
     "Status",
+    "Store",
     "Toml",
     "Tool",
     "View",
     "Violation",
+    "credentials_in",
     "dotted",
     "expand_braces",
     "fails",
@@ -69,6 +75,7 @@ __all__ = [
     "holds",
     "hookimpl",
     "limit",
+    "literal_credential",
     "load_shape",
     "lookup",
     "name_glob",

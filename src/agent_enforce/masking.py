@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from agent_enforce.credentials.detector import credentials_in
+from agent_enforce.credentials.values import secrecy
 from agent_enforce.formats.base import Key
 
 _SECRET_TABLES = {"env", "environment", "set", "headers", "http_headers", "query_params"}
@@ -11,6 +13,7 @@ _SECRET_WORD = r"(?:token|secret|passw|passphrase|credential|auth(?!or(?!i))|coo
 _HARMLESS = r"(?i)\s*(|\d|true|false|yes|no|on|off|allow|ask|deny|exclude|include|\$\{?\w+\}?)\s*"
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?"""
 _SECRET_SHAPES = (
+    r"(?m)^[ \t+-]?[ \t]*+((?=[^\n]{0,76}\d)[A-Za-z0-9+/]{60,76}={0,2})\r?$",  # a line of a key
     rf"""(?i){_SECRET_WORD}[\w-]{{0,40}}+\\?["']?\s*[:=]\s*({_QUOTED}|[^\s"',&;{{}}\[\])]+)""",
     rf"""(?i)--[\w-]{{0,40}}{_SECRET_WORD}[\w-]{{0,40}}+["',\s]+([^\s"']+)""",
     r"""(?i)\b(?:bearer|basic)\s+([^\s"']{6,})""",
@@ -22,12 +25,16 @@ _SECRET_SHAPES = (
 
 def mask(text: str, known: Iterable[str] = ()) -> str:
     """Star out the `known` values and whatever looks secret. Columns stay where they are."""
+    detected = credentials_in(text)
     for secret in sorted(known, key=len, reverse=True):
         whole_word = rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])"
         text = re.sub(whole_word, "*" * len(secret), text) if secret in text else text
     for shape in _SECRET_SHAPES:
         text = re.sub(shape, _star_group, text)
-    return text
+    characters = list(text)
+    for each in detected:
+        characters[each.start : each.end] = re.sub(r"[^\r\n]", "*", text[each.start : each.end])
+    return "".join(characters)
 
 
 def mask_every_value(text: str) -> str:
@@ -59,7 +66,8 @@ def secrets_in(data: object, key: Key = ()) -> Iterator[str]:
 
 def _holds_secrets(key: Key) -> bool:
     return not _SECRET_TABLES.isdisjoint(key[:-1]) or any(
-        re.fullmatch(rf"(?i)[\w-]*{_SECRET_WORD}[\w-]*", str(name)) for name in key[-1:]
+        re.fullmatch(rf"(?i)[\w-]*{_SECRET_WORD}[\w-]*", str(name)) or secrecy(str(name))
+        for name in key[-1:]
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pluggy
 
 from agent_enforce.plugin.model import Control, Reporter, Tool
+from agent_enforce.plugin.stores import AddOn
 
 PROJECT = "agent_enforce"
 hookimpl = pluggy.HookimplMarker(PROJECT)
@@ -26,4 +27,10 @@ def enforce_controls() -> Iterable[Control]:
 @_hookspec
 def enforce_reporters() -> Iterable[Reporter]:
     """Values for `--format`."""
+    return ()
+
+
+@_hookspec
+def enforce_add_ons() -> Iterable[AddOn]:
+    """More stores for `enforce inventory` and `enforce scan`."""
     return ()

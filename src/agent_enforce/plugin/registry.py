@@ -13,12 +13,14 @@ import agent_enforce_plugins
 from agent_enforce.errors import PluginError, blaming
 from agent_enforce.plugin import hooks
 from agent_enforce.plugin.model import Check, Control, Lock, Reporter, Tool
+from agent_enforce.plugin.stores import AddOn
 
 
 class Registry(NamedTuple):
     tools: dict[str, Tool]
     controls: dict[str, Control]
     reporters: dict[str, Reporter]
+    add_ons: dict[str, AddOn]
 
     def check(self, tool: Tool, control: str) -> Check | None:
         brought = self.controls[control].checks
@@ -48,9 +50,8 @@ def load_registry(extra: Iterable[object] = ()) -> Registry:
     except pluggy.PluginValidationError as error:
         raise PluginError(str(error)) from error
     hook = manager.hook
-    return Registry(
-        *map(_collect, (hook.enforce_tools, hook.enforce_controls, hook.enforce_reporters))
-    )
+    asked = (hook.enforce_tools, hook.enforce_controls, hook.enforce_reporters)
+    return Registry(*map(_collect, (*asked, hook.enforce_add_ons)))
 
 
 def _collect(hook: pluggy.HookCaller) -> dict[str, Any]:

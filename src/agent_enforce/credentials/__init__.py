@@ -1,0 +1,1 @@
+"""Telling a credential from ordinary text. No pattern is compiled until it is needed."""

@@ -1,0 +1,182 @@
+"""Finding credentials in text, as written or inside JSON strings, in linear time.
+
+Each search starts from a literal, which the regex engine finds far faster than a set of
+alternatives, and then looks a bounded distance around it.
+"""
+
+import binascii
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from agent_enforce.credentials.shapes import SHORTEST, VENDOR_TOKENS
+from agent_enforce.credentials.values import (
+    is_placeholder,
+    is_stand_in,
+    looks_random,
+    names_something,
+    secrecy,
+)
+
+LONGEST = 16 * 1024
+"""No credential, with the text that gives it away, is longer."""
+
+_WORD_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./+"
+_WORDS_ONLY = bytes(ord("w" if byte in _WORD_BYTES else " ") for byte in range(256))
+_KINDS = list(VENDOR_TOKENS)
+_QUOTE = rb"""\\{0,7}["'`]"""
+_ASSIGNED = (
+    rb"(?:_[a-z0-9]{1,12}+|\d)?+(?P<named>)(?:%b\]?|\*\*)?+[ \t]{0,40}+(?::=|=>|[:=])(?:\*\*)?+"
+    rb"(?P<gap>[ \t]{0,40}+)(?P<quote>%b)?+(?:(?:bearer|basic|token) )?+"
+    rb"""(?P<value>[^\x00-\x20"'`\\\x7f-\xff]{6,2000}+)"""
+) % (_QUOTE, _QUOTE)
+# Each starts at a rare letter of: key, token; password, pwd; secret; authorization, and so on.
+_NAME_ENDS = (
+    rb"k(?:ey|(?<=tok)en)",
+    rb"w(?:(?<=passw)(?:or)?d|(?<=_pw)d)",
+    rb"cre(?:(?<=secre)t|dentials?)",
+    rb"_(?:pass(?:phrase)?|auth|pat)",
+    rb"z(?<=authoriz)ation",
+)
+_BEARER = rb"bearer ([\w.~+/=-]{16,2000}+)"
+_URL = rb"""://([^\x00-\x20/:@"'\\]{0,100}+):([^\x00-\x20/@"'\\]{3,256}+)@([\w.-]{1,100}+)"""
+_PRIVATE_KEY = (
+    rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    rb"((?:[^-\x00]|-(?!----)){0,200}?[A-Za-z0-9+/]{40}[\w+/=\s\\|:>\x80-\xff]{0,12000}+)"
+)
+
+
+class Credential(NamedTuple):
+    kind: str
+    start: int
+    end: int
+    value: str
+    """Never to be shown or stored."""
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} at {self.start}>"
+
+
+def credentials_in(text: str | bytes) -> list[Credential]:
+    """In order of offset. Examples, placeholders and references such as `${VAR}` are left out."""
+    data = text.encode("ascii", "replace") if isinstance(text, str) else text
+    return _search(data, decode=True)
+
+
+def literal_credential(name: str, value: object) -> str | None:
+    """The kind of credential that `value` is or holds, under this key, variable or header name."""
+    if not isinstance(value, str):
+        return None
+    if found := credentials_in(value):
+        return found[0].kind
+    held = secrecy(name)
+    value = re.sub(r"(?i)^(?:bearer|basic|token|apikey)\s+", "", value.strip())
+    if not held or is_placeholder(value) or names_something(value):
+        return None
+    if held == "password":
+        return "password" if len(value) >= 6 and value.lower() != "disabled" else None
+    has_digit = len(value) >= 12 and re.search(r"\d", value) and re.search("[A-Za-z]", value)
+    return "secret" if " " not in value and (has_digit or len(value) >= 20) else None
+
+
+def _search(data: bytes, *, decode: bool) -> list[Credential]:
+    lower = data.lower()
+    # The most telling first, since a later search may come upon the same text.
+    searches = (
+        _private_keys(data),
+        _tokens(data, decode),
+        _url_passwords(data),
+        _assignments(data, lower),
+        _bearers(data, lower),
+    )
+    found: list[Credential] = []
+    taken = bytearray(len(data))
+    for each in (each for search in searches for each in search):
+        if taken.find(1, each.start, each.end) < 0:
+            taken[each.start : each.end] = b"\1" * (each.end - each.start)
+            found.append(each)
+    return sorted(found, key=lambda each: each.start)
+
+
+def _private_keys(data: bytes) -> Iterator[Credential]:
+    for match in re.finditer(_PRIVATE_KEY, data):
+        # Its full lines alone, so that it is one key however it is wrapped, numbered or escaped.
+        lines = re.findall(rb"[A-Za-z0-9+/]{40,}", re.sub(rb"\\+[nrt]", b" ", match[1]))
+        body = b"".join(lines).decode()
+        if body and not is_stand_in(body[:40] + "."):
+            yield Credential("private key", *match.span(1), body)
+
+
+@cache
+def _token_pattern() -> re.Pattern[bytes]:
+    shapes = "|".join(f"({shape})" for shape in VENDOR_TOKENS.values())
+    # A word may begin with the end of an escape, a colour code, a path or a diff's sign.
+    escape = r"(?:(?<=\\)[nrt]|(?<=[\[;])\d{0,3}[mK]|(?<=%)[0-9A-F]{2})?"
+    token = rf"(?:[\w.+/-]{{0,200}}[/.]|[+-])??(?:{shapes})(?![\w-])"
+    return re.compile(rf"{escape}(?:{token}|([A-Za-z0-9+/]{{24,8000}}+={{0,2}}))".encode())
+
+
+def _tokens(data: bytes, decode: bool) -> Iterator[Credential]:
+    words, long_word = data.translate(_WORDS_ONLY) + b" ", b"w" * SHORTEST
+    match_at, end = _token_pattern().match, 0
+    while (start := words.find(long_word, end)) >= 0:
+        end = words.find(b" ", start)
+        if not (match := match_at(data, start)) or not (group := match.lastindex):
+            continue
+        if group <= len(_KINDS):
+            value = match[group].decode()
+            if not is_stand_in(value) and re.search(r"[A-Z\d]", value[7:]):
+                yield Credential(_KINDS[group - 1], *match.span(group), value)
+        elif decode and (inside := _decoded(match[group])):
+            for each in _search(inside, decode=False)[:1]:
+                yield each._replace(start=match.start(group), end=match.end(group))
+
+
+def _decoded(word: bytes) -> bytes | None:
+    """The text that a word holds in base64, if it does."""
+    if not binascii.a2b_base64(word[:24]).isascii():
+        return None
+    word = word.rstrip(b"=")
+    return binascii.a2b_base64(word[: len(word) - (len(word) % 4 == 1)] + b"==")
+
+
+def _url_passwords(data: bytes) -> Iterator[Credential]:
+    for match in re.finditer(_URL, data):
+        user, password, _ = (part.decode("latin-1") for part in match.groups())
+        if password not in (user, "x-oauth-basic") and not is_placeholder(password):
+            yield Credential("password in a URL", *match.span(2), password)
+
+
+def _assignments(data: bytes, lower: bytes) -> Iterator[Credential]:
+    for match in (each for end in _NAME_ENDS for each in re.finditer(end + _ASSIGNED, lower)):
+        value, quoted = data[slice(*match.span("value"))].decode(), bool(match["quote"])
+        if not quoted:
+            value = re.split(r"&\w+=|[,;]\w+=", value)[0].rstrip(",;.)}]")
+        if not re.search(r"\d|[A-Z].*[A-Z]|[!@#]", value[:64]):
+            continue
+        before = data[max(0, match.start() - 64) : match.end("named")]
+        name = re.split(rb"[^\w-]", re.sub(rb"\\[nrt]", b" ", before))[-1].decode()
+        held = secrecy(name)
+        if held and _is_literal(held, value, quoted):
+            yield Credential(held, match.start("value"), match.start("value") + len(value), value)
+
+
+def _is_literal(held: str, value: str, quoted: bool) -> bool:
+    code = r"[\w.]+[(\[].*|[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+|[a-z]+(?:_[a-z]+\d*)+|[*&(].*"
+    if is_placeholder(value) or names_something(value):
+        return False
+    if not quoted and re.fullmatch(code, value[:256]):
+        return False
+    if held == "secret":
+        return len(value) >= 16 and looks_random(value) and not re.search(r"[(\[{|]", value)
+    hashed_or_word = re.fullmatch(r"\$\w+\$.*|(?:pass(?:word|wd)?|pwd)\d|[\W\d]+", value)
+    varied = re.search(r"\d|[!@#]", value) or looks_random(value)
+    return len(value) >= 8 and bool(varied) and not hashed_or_word
+
+
+def _bearers(data: bytes, lower: bytes) -> Iterator[Credential]:
+    for match in re.finditer(_BEARER, lower):
+        value = data[slice(*match.span(1))].decode().rstrip(".")
+        if looks_random(value) and not is_placeholder(value):
+            yield Credential("secret", match.start(1), match.start(1) + len(value), value)

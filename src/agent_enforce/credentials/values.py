@@ -1,0 +1,79 @@
+"""What a name and a value say about themselves: a secret, a stand-in for one, or neither."""
+
+import re
+from typing import Literal
+
+Secrecy = Literal["password", "secret"]
+
+_PASSWORD_NAME = r"(?:pass(?:word|wd|phrase)|(?:^|_)pass|(?<!old)_pwd)"
+_KEY_KINDS = "api|app|access|secret|private|auth|master|admin|encryption|signing|subscription"
+_SECRET_NAME = rf"(?:secret|token|credentials?|(?:{_KEY_KINDS})_?key|(?:^|_)(?:pat|auth|cookie))"
+_NOT_SECRET = (
+    r"(?:^|_)(?:public|publishable|anon|site|cache|page|next|cursor|continuation|sync|progress"
+    r"|csrf|xsrf|idempotency|sort|partition|primary|foreign|gpg|hashed)_"
+    r"|_(?:ids?|ur[il]|file|path|dir|name|env|var|type|header|field|helper|command|cmd|hash|arn"
+    r"|sha\d*|endpoint|prefix|ref|format|mode|method|provider|source|store|limit|ttl|expiry|regex"
+    r"|pattern|label|policy|user|username|host|domain|scopes?|sock|version|address|at)$"
+)
+_REFERENCE = (
+    r"\$[{(]|^\$[A-Za-z_][\w:]*$|\$[A-Z_]{3}|\{\{|\{[\w.:/~ -]*\}|%\w+%|%\(\w+\)|^%s$|<[^<>]*>"
+    r"|^[<`]|^\[.*\]$|^(?:op|vault|env|file|keyring|keychain|secret|ssm|arn|ref\+\w+):|^os\.environ"
+)
+_STAND_IN_WORDS = "example your placeholder redacted changeme dummy sample replace insert xxxx"
+_WEAK_STAND_IN = (
+    r"(?i)(?<![a-z])(?:my|test|fake|mock|demo|change|here|todo|tbd|none|null|not|foo|bar|some"
+    r"|enter|paste|put|goes|xxx|required|optional|unused|local|dev|default|sk-\.\.)(?![a-z0-9])"
+)
+_STOCK_VALUE = (
+    r"(?i)(?:sk|my|the|a|new|old|top|super|very|secure|strong|secret|s3cr3t|pass(?:word|wd)?|pwd?"
+    r"|admin|root|user|test|postgres|mysql|redis|guest|token|api|access|key|value|db|string|hunter2"
+    r"|abc(?:d(?:ef?(?:gh?)?)?)?|def|ghi|xyz|0?123(?:4(?:56?)?)?|456|78?9?0?|[-_ !])++"
+)
+
+
+def secrecy(name: str) -> Secrecy | None:
+    """What a key, variable or header of this name holds, if it is something secret."""
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]", "_", name[-80:]).lower().strip("_")
+    if re.search(_NOT_SECRET, words):
+        return None
+    suffix = r"(?:_[a-z0-9]+|\d+)?$"
+    if re.search(_PASSWORD_NAME + suffix, words):
+        return "password"
+    variable_key = name.isupper() and words.endswith("_key")
+    if variable_key or words.endswith("authorization") or re.search(_SECRET_NAME + suffix, words):
+        return "secret"
+    return None
+
+
+def is_stand_in(value: str) -> bool:
+    """Plainly an example, even behind a real vendor's prefix."""
+    spellings = (s for w in _STAND_IN_WORDS.split() for s in (w, w.upper(), w.title()))
+    return len(set(value[-12:])) == 1 or any(each in value for each in spellings)
+
+
+def is_placeholder(value: str) -> bool:
+    """A reference, an example or a stock word. For values that only their name makes suspect."""
+    value = value[:256]
+    return (
+        is_stand_in(value)
+        or any(mark in value for mark in ("...", "***", "???", "\u2026"))
+        or bool(re.search(_REFERENCE, value) or re.fullmatch(_STOCK_VALUE, value))
+        or (bool(re.search(_WEAK_STAND_IN, value)) and not looks_random(value))
+    )
+
+
+def looks_random(value: str) -> bool:
+    """Generated, not written: it falls into many short pieces, where a name has a few words."""
+    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value[:256])
+    length = sum(map(len, pieces))
+    if length >= 16 and re.fullmatch(r"(?=.*\d)(?=.*[a-f])[0-9a-f-]+", value[:256].lower()):
+        return True
+    in_words = sum(len(each) for each in pieces if len(each) > 3 and re.search("[aeiouy]", each))
+    mixed = any(map(str.isdigit, pieces)) or sum(each[0].isupper() for each in pieces) > 4
+    return length >= 12 and mixed and len(pieces) >= 4 and in_words < 0.6 * length
+
+
+def names_something(value: str) -> bool:
+    """A path, an address, or the name of a variable."""
+    path = r"(?:~|\.\.?|[A-Za-z]:)[/\\].*|/[a-z.][\w.-]*(?:/[\w. -]*)+|[\w./-]+\.[a-z]{2,4}"
+    return bool(re.fullmatch(rf"{path}|\w+://.*|[A-Z][A-Z0-9]*(?:_[A-Z]+\d?)+", value[:256]))

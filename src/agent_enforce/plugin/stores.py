@@ -1,0 +1,36 @@
+"""Where a tool keeps what it captures: what `enforce inventory` lists and `enforce scan` reads."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from agent_enforce.settings.view import View
+
+
+class Store(NamedTuple):
+    """`stores(settings)` in a tool's `stores` module yields these.
+
+    A file belongs to the first store that reaches it, so wide folders come last.
+    """
+
+    name: str
+    place: Path | str
+    """A file or folder, or the name of the service that keeps it elsewhere."""
+    on: bool | None = True
+    """Whether a session started here adds to it. None if that cannot be seen."""
+    about: Literal["this", "all", "other"] = "all"
+    """The repositories whose sessions it holds."""
+    only: tuple[str, ...] = ()
+    """Globs for the names directly in the folder, if not all of them are meant."""
+    skip: tuple[str, ...] = ()
+    """Globs for names at any depth that are no copies, such as the tool's own login."""
+    login_tables: tuple[str, ...] = ()
+    """SQLite tables that hold the tool's own login, whose values are expected there."""
+
+
+class AddOn(NamedTuple):
+    """Something that keeps copies, and has no settings to judge."""
+
+    id: str
+    name: str
+    stores: Callable[[View], Iterable[Store]]
