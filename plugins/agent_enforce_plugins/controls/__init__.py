@@ -11,6 +11,7 @@ _OFF: dict[str, Any] = {
     "x-expected": "off",
 }
 _OFF["examples"] = ["off"]
+_SOME_PATHS = [".env", "secrets/"]
 _PATHS = {
     "type": "array",
     "minItems": 1,
@@ -41,7 +42,7 @@ DENY_READ = Control(
     {
         "description": "The agent's file tools cannot read these. Gitignore syntax, plus ~/.",
         "x-expected": "a list of patterns, or {paths: [...], reach: shell}",
-        "examples": [[".env", "secrets/", "~/.ssh/"]],
+        "examples": [_SOME_PATHS],
         "anyOf": [
             _PATHS,
             {
@@ -56,6 +57,10 @@ DENY_READ = Control(
         ],
     },
     _denied_paths,
+    samples=lambda tool: {
+        "deny-read": _SOME_PATHS,
+        "deny-read, reach: shell": {"paths": _SOME_PATHS, "reach": "shell"},
+    },
 )
 
 HIDE_ENV = Control(
@@ -108,6 +113,7 @@ TRANSCRIPTS = Control(
     },
     # Checks get the most days, or None for off.
     lambda value: int(value["max-days"]) if isinstance(value, dict) else None,
+    samples=lambda tool: {"transcripts: off": "off", "transcripts: max-days": {"max-days": 7}},
 )
 
 OUTBOUND = Control(

@@ -56,4 +56,5 @@ MIN_VERSION = Control(
     },
     checks={"*": _check},
     about_settings=False,
+    samples=lambda tool: {"min-version": {tool: "1.0"}},
 )

@@ -1,34 +1,21 @@
 """`enforce init`."""
 
 import json
+import re
 from argparse import ArgumentParser
+from pathlib import Path
 
-from agent_enforce.cli.installation import Installation
+from agent_enforce import __version__
 from agent_enforce.cli.invocation import Invocation, say
 from agent_enforce.cli.options import JUDGING, share
 from agent_enforce.errors import EnforceError
 from agent_enforce.judge.presence import find_subjects
-from agent_enforce.policy.loader import DEFAULT_SOURCE, OWN_FILE
-
-_POLICY = """\
-# yaml-language-server: $schema={schema}
-version: 1
-
-# Rules to inherit: builtin:NAME, a path, git+URL@REF#subdirectory=DIR or pack:NAME.
-extends: {extends}
-
-# Always judged, here and in CI. Any other tool is judged where there are signs of it.
-tools: {tools}
-
-# In builtin:baseline, the tags client and sensitive switch agent memory off.
-tags: {tags}
-
-# Rules of your own add to the inherited ones. Quote a pattern that starts with * or !.
-# rules:
-#   - id: keys-unreadable
-#     why: Signing keys must not reach a model.
-#     deny-read: ["*.pem", "secrets/"]
-"""
+from agent_enforce.policy.loader import DEFAULT_SOURCE
+from agent_enforce.policy.model import OWN_FILE
+from agent_enforce.shipped import shipped
+from agent_enforce.world.git import git, scrubbed
+from agent_enforce.world.installation import Installation
+from agent_enforce.world.world import World
 
 _HOOK = """
 Next, run `enforce --fix`. To check every commit, add this to .pre-commit-config.yaml:
@@ -41,30 +28,78 @@ repos:
 
 
 def configure(parser: ArgumentParser) -> None:
-    share(parser, *JUDGING)
+    parser.add_argument(
+        "--org", metavar="DIR", type=Path, help="scaffold an organisation's policy repository"
+    )
+    share(
+        parser,
+        *JUDGING,
+        policy="extend this instead of builtin:baseline",
+        tool="list these tools instead of those found",
+    )
 
 
 def run(invocation: Invocation) -> int:
-    options, world, installation = invocation.options, invocation.world, Installation.find()
-    subjects = find_subjects(
-        world, options.scope, invocation.registry.tools.values(), (), options.tool
-    )
-    policy = _POLICY.format(
-        schema=installation.schema_url("policy"),
-        extends=json.dumps(options.policy or [DEFAULT_SOURCE]),
-        tools=f"[{', '.join(subject.tool.id for subject in subjects)}]",
-        tags=json.dumps(options.tag),
-    )
-    try:
-        with open(world.repository.root / OWN_FILE, "xb") as file:
-            file.write(policy.encode())
-    except FileExistsError:
-        raise EnforceError(f"{OWN_FILE} is already there, and is left as it is") from None
-    names = ", ".join(subject.tool.name for subject in subjects)
-    say(
-        f"Wrote {OWN_FILE} for {names}."
-        if names
-        else f"Wrote {OWN_FILE}. No agent was found; list yours under `tools`."
-    )
-    print(_HOOK.format(url=installation.url or "URL-OF-AGENT-ENFORCE", rev=installation.rev))
+    origin = _origin(invocation.world)
+    if invocation.options.org:
+        _organisation(invocation.options.org, origin)
+    else:
+        _repository(invocation, origin)
     return 0
+
+
+def _repository(invocation: Invocation, origin: Installation) -> None:
+    options, world = invocation.options, invocation.world
+    tools = invocation.registry.tools.values()
+    found = [each.tool for each in find_subjects(world, options.scope, tools, (), options.tool)]
+    values = {
+        "SCHEMA": _schema_url(origin),
+        "EXTENDS": json.dumps(options.policy or [DEFAULT_SOURCE], ensure_ascii=False),
+        "TOOLS": f"[{', '.join(tool.id for tool in found)}]",
+        "TAGS": json.dumps(options.tag, ensure_ascii=False),
+    }
+    _fill({world.repository.root / OWN_FILE: shipped("templates") / "repository.txt"}, values)
+    if found:
+        say(f"Wrote {OWN_FILE} for {', '.join(tool.name for tool in found)}.")
+    else:
+        say(f"Wrote {OWN_FILE}. No agent was found; list yours under `tools`.")
+    url = origin.url if origin.commit else "URL-OF-AGENT-ENFORCE"
+    print(_HOOK.format(url=url, rev=origin.commit or "COMMIT"))
+
+
+def _organisation(folder: Path, origin: Installation) -> None:
+    source = f"git+{origin.url}@{origin.commit}" if origin.commit else origin.url
+    requirement = f"agent-enforce @ {source}" if source else f"agent-enforce=={__version__}"
+    template = shipped("templates") / "organisation"
+    files = {folder / f.relative_to(template): f for f in template.rglob("*") if f.is_file()}
+    _fill(files, {"SCHEMA": _schema_url(origin), "REQUIREMENT": requirement})
+    say(f"Wrote a policy repository to {folder}. Its README.md says how to adopt it.")
+    say(f"pyproject.toml pins {requirement}")
+    if (origin.url or "").startswith("file:"):
+        say("That is a path on this machine: change it to a URL that your colleagues can reach.")
+
+
+def _fill(templates: dict[Path, Path], values: dict[str, str]) -> None:
+    for target in sorted(templates):
+        if target.exists() or target.is_symlink():
+            raise EnforceError(f"{target} is already there, so nothing was written")
+    for target, template in templates.items():
+        text = re.sub(r"@([A-Z]+)@", lambda name: values[name[1]], template.read_text("utf-8"))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(text.encode())
+
+
+def _origin(world: World) -> Installation:
+    origin = Installation.of("agent-enforce")
+    if origin.commit or not origin.folder or not (origin.folder / ".git").exists():
+        return origin
+    head = git(origin.folder, "rev-parse", "HEAD", env=scrubbed(world.env), accept=(0, 128))
+    return origin._replace(commit=re.sub("HEAD", "", head.decode()).strip() or None)
+
+
+def _schema_url(origin: Installation) -> str:
+    name = "schema/policy.schema.json"
+    on_github = re.fullmatch(r".*[/@]github\.com/(.+?)(?:\.git)?/?", origin.url or "")
+    if on_github and origin.commit:
+        return f"https://raw.githubusercontent.com/{on_github[1]}/{origin.commit}/{name}"
+    return (shipped("schema").parent / name).as_uri()

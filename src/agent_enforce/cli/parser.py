@@ -51,7 +51,9 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     parser.add_argument("--version", action="version", version=f"enforce {__version__}")
     for flag, spec in OPTIONS.items():
         parser.add_argument(flag, **spec)
-    commands = parser.add_subparsers(dest="command", title="commands", metavar="", prog="enforce")
+    commands = parser.add_subparsers(
+        dest="command", title="commands", metavar="COMMAND", prog="enforce"
+    )
     words = sys.argv[1:] if argv is None else argv
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)

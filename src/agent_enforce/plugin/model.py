@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from agent_enforce.plugin.findings import Finding
 from agent_enforce.settings.document import Edit
 from agent_enforce.settings.layers import Settings
-from agent_enforce.settings.view import View
+from agent_enforce.settings.view import Presence, View
 
 if TYPE_CHECKING:
     from agent_enforce.judge.results import Report
@@ -58,6 +58,10 @@ class Tool(NamedTuple):
         ran = f"proven on {' and '.join(self.proven)}" if self.proven else ""
         return "; ".join(filter(None, (ran, self.evidence)))
 
+    def presence(self, *, in_repository: bool = True, on_machine: bool = True) -> Presence:
+        signs = self.signs
+        return Presence(self.id, in_repository, on_machine, signs.commands, signs.packages)
+
     def part(self, module: str, name: str) -> Any:
         """`name` from a module of `package`, or None."""
         path = f"{self.package}.{module.replace('-', '_').replace('.', '_')}"
@@ -68,10 +72,7 @@ class Tool(NamedTuple):
 class Control(NamedTuple):
     id: str
     schema: Mapping[str, Any]
-    """JSON Schema of the value in a policy. `{"$ref": "#/$defs/tool"}` is any tool's id.
-
-    With `examples`, the first is tried on every tool for `enforce coverage`.
-    """
+    """JSON Schema of the value in a policy. `{"$ref": "#/$defs/tool"}` is any tool's id."""
     parse: Callable[[Any], Any] = lambda value: value
     """From the validated value to what checks receive. May raise ValueError."""
     checks: Mapping[str, Check] = {}
@@ -79,6 +80,11 @@ class Control(NamedTuple):
     locks: Mapping[str, Lock] = {}
     about_settings: bool = True
     """False if no layer or launch flag bears on it, so that `Tool.around` is left out."""
+    samples: Callable[[str], Mapping[str, Any]] | None = None
+    """Values that `enforce coverage` tries on the tool with this id, by the name of their row.
+
+    Without it, the schema's first example is tried.
+    """
 
 
 class Reporter(NamedTuple):

@@ -9,6 +9,7 @@ from agent_enforce.errors import EnforceError, blaming, unknown_name
 from agent_enforce.formats.base import Key
 from agent_enforce.plugin.registry import Registry
 from agent_enforce.policy.model import (
+    OWN_FILE,
     VALID_SETTINGS,
     Authority,
     Condition,
@@ -25,7 +26,6 @@ from agent_enforce.policy.yaml_file import YamlFile, read_yaml
 from agent_enforce.world.files import is_folder
 from agent_enforce.world.world import World
 
-OWN_FILE = ".enforce.yaml"
 DEFAULT_SOURCE = "builtin:baseline"
 _DEEPEST_EXTENDS = 32
 
@@ -80,6 +80,7 @@ class _Reading:
         self.policy = Policy([], set(), [], [], [], [])
         self.chain: dict[Path, str] = {}
         self.done: set[Path] = set()
+        self.contents: set[bytes] = set()
         self.folder_of: dict[Path, Path] = {}  # the files of a folder are one policy
         self.labels: dict[Path, str] = {}
         self.rules: dict[str, tuple[Rule, Path]] = {}
@@ -125,7 +126,7 @@ class _Reading:
             self.policy.warnings.extend(filter(None, [found.warning]))
         for member, content in contents.items():
             if member not in self.done:
-                self.file(member, self.loader.parse(self.name(member), content or b""), authority)
+                self.file(member, content or b"", authority)
 
     def name(self, path: Path) -> str:
         for folder, label in self.labels.items():
@@ -133,7 +134,8 @@ class _Reading:
                 return "/".join([label, *path.relative_to(folder).parts])
         return self.world.show(path)
 
-    def file(self, path: Path, file: YamlFile, authority: Authority) -> None:
+    def file(self, path: Path, content: bytes, authority: Authority) -> None:
+        file = self.loader.parse(self.name(path), content)
         data, unit = file.data, self.folder_of.get(path, path)
         self.chain[path] = file.name
         for index, reference in enumerate(data.get("extends") or ()):
@@ -141,6 +143,9 @@ class _Reading:
             self.source(reference, path.parent, inherited, file.where(("extends", index)))
         del self.chain[path]
         self.done.add(path)
+        if content in self.contents:  # one policy by two routes, as a hook's pack and by git
+            return
+        self.contents.add(content)
         self.policy.tools.update(data.get("tools") or ())
         for entry in [data, *(data.get("repos") or ())]:
             selector = Selector(entry.get("remote"), entry.get("path"))

@@ -4,6 +4,8 @@ from datetime import date
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+OWN_FILE = ".enforce.yaml"
+
 
 class Authority(IntEnum):
     """Who speaks. The checked repository controls the last two."""
@@ -70,6 +72,9 @@ class Waiver(NamedTuple):
 class Source(NamedTuple):
     name: str
     commit: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} at {self.commit[:12]}" if self.commit else self.name
 
 
 class Policy(NamedTuple):

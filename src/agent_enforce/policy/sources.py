@@ -26,7 +26,7 @@ def locate(reference: str, base: Path, world: World, *, refresh: bool) -> Locate
             raise EnforceError(unknown_name("built-in policy", name, known))
         return Located(known[name], Source(reference))
     if kind == "pack":
-        return Located(_pack_folder(name), Source(reference))
+        return _pack(name)
     if reference.startswith("git+"):
         from agent_enforce.policy.git_source import GitSource
 
@@ -37,9 +37,11 @@ def locate(reference: str, base: Path, world: World, *, refresh: bool) -> Locate
     return Located(world.home / reference[2:] if in_home else base / reference)
 
 
-def _pack_folder(name: str) -> Path:
+def _pack(name: str) -> Located:
     from importlib.metadata import entry_points
     from importlib.util import find_spec
+
+    from agent_enforce.world.installation import Installation
 
     packs = {each.name: each for each in entry_points(group=PACK_GROUP)}
     if name not in packs:
@@ -48,4 +50,7 @@ def _pack_folder(name: str) -> Path:
     spec = find_spec(package)  # finds the folder without running the package
     if not spec or not spec.submodule_search_locations:
         raise EnforceError(f"the policy pack {name} names {package}, which is not a package")
-    return Path(next(iter(spec.submodule_search_locations)), *inside)
+    folder = Path(next(iter(spec.submodule_search_locations)), *inside)
+    distribution = packs[name].dist
+    commit = Installation.of(distribution.name).commit if distribution else None
+    return Located(folder, Source(f"pack:{name}", commit))

@@ -11,17 +11,16 @@ from agent_enforce.plugin.findings import Status
 from agent_enforce.report.terminal import Pen, table
 from agent_enforce.report.text import remedies, waiver_note
 from agent_enforce.settings.layers import Layer, Settings
+from agent_enforce.settings.release import find_release, version_key
 
 _COLOURS = {Status.PASS: "green", Status.FAIL: "red"}
-_VALUE_WIDTH = 120
+_VALUE_WIDTH = 60
 
 
 def render(report: Report, colour: bool) -> str:
     pen = Pen(colour)
     tags = ", ".join(report.tags) or "none"
-    sources = ", ".join(
-        each.name + (f" at {each.commit}" if each.commit else "") for each in report.sources
-    )
+    sources = ", ".join(map(str, report.sources))
     lines = [pen(f"Policy: {sources}. Tags: {tags}. Scope: {report.scope}.")]
     lines += [pen(f"warning: {warning}", "yellow") for warning in report.warnings]
     for _, group in groupby(report.results, key=lambda result: result.rule.id):
@@ -37,7 +36,8 @@ def _result(result: Result, pen: Pen) -> Iterator[str]:
     status = pen(result.status, _COLOURS.get(result.status, "yellow"), "bold")
     yield f"\n  {pen(result.tool.name, 'bold')}: {status}: {pen(result.message)}"
     settings = result.settings
-    for key, default in list(result.consulted.items()):
+    settings.consulted = {}  # or asking again would add to the last rule's keys
+    for key, default in result.consulted.items():
         yield from _key(settings, key, default, pen)
     for location in result.locations:
         if location.note:
@@ -45,7 +45,20 @@ def _result(result: Result, pen: Pen) -> Iterator[str]:
     read = [layer.document.shown for layer in settings.layers if layer.document and layer.exists]
     notes = [waiver_note(result), *remedies(result), *(f"limit: {each}" for each in result.limits)]
     notes += [f"files: {', '.join(read) or 'none'}", f"evidence: {result.tool.basis}"]
-    yield from (pen(f"    {note}") for note in notes if note)
+    yield from (pen(f"    {note}") for note in (*notes, _drift(result)) if note)
+
+
+def _drift(result: Result) -> str | None:
+    release, proven = find_release(result.settings.view, may_run=False), result.tool.proven
+    if not (release and release.version and proven):
+        return None
+    installed = version_key(release.version)
+    # A tool may have several lines, each proven on a release of its own.
+    same_line = [each for each in proven if version_key(each)[0][0] == installed[0][0]]
+    newest = max(same_line or proven, key=version_key)
+    if installed <= version_key(newest):
+        return None
+    return f"note: the installed {release.version} is newer than {newest}; run `enforce verify`"
 
 
 def _key(settings: Settings, key: Key, default: Any, pen: Pen) -> Iterator[str]:
@@ -55,7 +68,7 @@ def _key(settings: Settings, key: Key, default: Any, pen: Pen) -> Iterator[str]:
     if not says and default in (None, MISSING):
         return
     unset = setting.value in (None, MISSING) and setting.layer is None
-    value = "is not set" if unset else f"= {_brief(key, setting.value)}"
+    value = "is not set" if unset else f"= {show_value(key, setting.value)}"
     yield pen(f"    {dotted(key)} {value}{'' if setting.layer or unset else ' (default)'}")
     rows = []
     for layer, written in says:

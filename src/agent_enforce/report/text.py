@@ -13,15 +13,14 @@ _EXCERPT_WIDTH = 100
 
 def render(report: Report, colour: bool) -> str:
     pen = Pen(colour)
-    blocks = [list(diff_lines(change, pen)) for change in report.changes if not change.written]
-    blocks += [
+    blocks = [
         list(_result(each, report, pen))
         for each in report.results
         if each.status is not Status.PASS
     ]
     blocks.append([pen("warning: ", "yellow", "bold") + pen(each) for each in report.warnings])
-    blocks.append(list(_written(report, pen)))
-    blocks.append(list(_summary(report, pen)))
+    blocks += [list(diff_lines(change, pen)) for change in report.changes if not change.written]
+    blocks += [list(_written(report, pen)), [summary(report, pen)]]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
@@ -94,16 +93,15 @@ def _written(report: Report, pen: Pen) -> Iterator[str]:
         yield "Restart running agents, then check again. `enforce undo` takes this back."
 
 
-def _summary(report: Report, pen: Pen) -> Iterator[str]:
+def summary(report: Report, pen: Pen) -> str:
     results = report.results
-    commits = [f"{each.name} at {each.commit[:12]}" for each in report.sources if each.commit]
+    commits = [str(each) for each in report.sources if each.commit]
     policy = f"; policy {', '.join(commits)}" if commits else ""
     if not results:
         reason = (
             "no rule applies to a tool in use here (see `tools` and `extends` in .enforce.yaml)"
         )
-        yield pen("enforce: nothing was judged", "yellow", "bold") + pen(f": {reason}{policy}")
-        return
+        return pen("enforce: nothing was judged", "yellow", "bold") + pen(f": {reason}{policy}")
     words = {Status.FAIL: "failed", Status.PASS: "passed"}
     counts = Counter(
         "failed in audit mode" if each.status is Status.FAIL and each.rule.audit
@@ -117,4 +115,4 @@ def _summary(report: Report, pen: Pen) -> Iterator[str]:
         f"; {counted(limits, 'limit')} in `enforce explain`" if limits and report.compliant else ""
     )
     headline = pen(f"enforce: {tally}", "green" if report.compliant else "red", "bold")
-    yield headline + pen(f" ({tools}; {report.scope} scope{policy}){known}")
+    return headline + pen(f" ({tools}; {report.scope} scope{policy}){known}")

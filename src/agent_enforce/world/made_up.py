@@ -1,0 +1,60 @@
+"""A machine that exists only in memory, for policy tests, exports and the coverage table."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from agent_enforce.world.files import Empty, Files, Overlay
+from agent_enforce.world.repository import Repository, Standing
+from agent_enforce.world.world import Platform, World
+
+SYSTEM = Path("/.enforce/system")
+HOME = Path("/.enforce/home")
+REPOSITORY = Path("/.enforce/repository")
+
+
+def made_up_path(name: str) -> Path:
+    """`~/x` is in the home folder, `/x` under the system root, and `x` in the repository."""
+    if name.startswith("~/"):
+        return HOME / name[2:]
+    return SYSTEM / name[1:] if name.startswith("/") else REPOSITORY / name
+
+
+def made_up_world(
+    platform: Platform,
+    today: date,
+    files: Mapping[str, str] = {},
+    *,
+    remotes: Sequence[str] = (),
+    ignored: Collection[str] = (),
+    over: Files | None = None,
+) -> World:
+    """Git tracks every file but those that end in one of `ignored`."""
+    contents = {made_up_path(name): text.encode() for name, text in files.items()}
+    overlay = Overlay(over or Empty(), {**contents, REPOSITORY / ".git/HEAD": b""})
+    repository = _AllCommitted(list(contents), remotes, ignored)
+    return World(overlay, repository, REPOSITORY, HOME, {}, platform, today, SYSTEM)
+
+
+class _AllCommitted(Repository):
+    is_git = True
+
+    def __init__(self, paths: list[Path], remotes: Sequence[str], ignored: Collection[str]) -> None:
+        super().__init__(REPOSITORY)
+        self._paths, self._remote_urls, self._ignored = paths, list(remotes), ignored
+
+    def standing(self, path: Path) -> Standing:
+        ignored = any(path.as_posix().endswith(f"/{name}") for name in self._ignored)
+        return Standing.IGNORED if ignored else Standing.TRACKED
+
+    def matching(self, patterns: Collection[str], *, untracked: bool) -> list[str]:
+        names = (
+            path.relative_to(self.root).as_posix()
+            for path in self._paths
+            if path.is_relative_to(self.root) and self.standing(path) is Standing.TRACKED
+        )
+        return [name for name in names if any(fnmatchcase(name, each) for each in patterns)]
+
+    def remotes(self) -> list[str]:
+        return self._remote_urls

@@ -1,0 +1,3 @@
+# So that `enforce export` and `enforce explain` need no --policy here.
+version: 1
+extends: [policy]
