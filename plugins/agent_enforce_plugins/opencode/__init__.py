@@ -1,0 +1,27 @@
+"""OpenCode. Its two lines, V1 and V2, share one command and the same files."""
+
+from agent_enforce.api import Signs, Tool, hookimpl
+from agent_enforce_plugins.opencode.layers import FILES, load, on_both_lines
+
+OPENCODE = Tool(
+    id="opencode",
+    name="OpenCode",
+    proven=("1.19.5", "2.2.5"),
+    evidence="macOS, Windows and MDM rest on its source and docs",
+    signs=Signs(
+        repository=(*FILES, ".opencode"),
+        nested=(*FILES, *(f".opencode/{name}" for name in FILES)),
+        home=(".config/opencode", ".opencode", ".local/share/opencode"),
+        commands=("opencode",),
+        variables=("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"),
+        packages=("opencode-ai", "@opencode/cli"),
+    ),
+    load=load,
+    package=__name__,
+    around=on_both_lines,
+)
+
+
+@hookimpl
+def enforce_tools() -> list[Tool]:
+    return [OPENCODE]
