@@ -1,0 +1,1 @@
+"""What Gemini CLI and its fork Qwen Code still have in common."""

@@ -1,0 +1,28 @@
+"""Gemini CLI."""
+
+from agent_enforce.api import Signs, Tool, hookimpl
+from agent_enforce_plugins.gemini_cli.layers import load, with_launch_limits
+
+GEMINI_CLI = Tool(
+    id="gemini-cli",
+    name="Gemini CLI",
+    proven=("0.72.0",),
+    evidence="macOS and Windows rest on its source",
+    signs=Signs(
+        repository=(".gemini", ".geminiignore", "GEMINI.md"),
+        local=(".gemini/.env",),
+        nested=(".gemini/settings.json", ".geminiignore"),
+        home=(".gemini",),
+        commands=("gemini",),
+        variables=("GEMINI_CLI_HOME",),
+        packages=("@google/gemini-cli",),
+    ),
+    load=load,
+    package=__name__,
+    around=with_launch_limits,
+)
+
+
+@hookimpl
+def enforce_tools() -> list[Tool]:
+    return [GEMINI_CLI]

@@ -1,0 +1,147 @@
+"""Which files Gemini CLI reads, and what it takes from each."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from agent_enforce.api import Finding, Layer, Merge, Role, View, unknown, violations
+from agent_enforce_plugins._common.dotenv import read_dotenv
+from agent_enforce_plugins._common.gemini_family.layers import (
+    COMMON_MERGES,
+    TRUST_LEVELS,
+    Check,
+    FamilySettings,
+    resolved,
+    settings_file,
+    start_limits,
+    system_files,
+    trust_rules,
+)
+from agent_enforce_plugins.gemini_cli.policy_files import insecure, policy_files, system_folder
+
+_FROM_ANY_DOTENV = (
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "GOOGLE_CLOUD_PROJECT",
+    "GOOGLE_CLOUD_LOCATION",
+)
+_MOVES_FILES = r"GEMINI_CLI_(HOME|SYSTEM_\w+_PATH|TRUST\w+)|GEMINI_RESTRICTED_MODE"
+
+
+class GeminiSettings(FamilySettings):
+    merges = COMMON_MERGES | {
+        ("adminPolicyPaths",): Merge.UNION,
+        ("context", "fileFiltering", "customIgnoreFilePaths"): Merge.UNION,
+        ("extensions", "disabled"): Merge.UNION,
+        ("hooksConfig", "disabled"): Merge.UNION,
+        ("policyPaths",): Merge.UNION,
+    }
+
+
+def load(view: View) -> GeminiSettings:
+    config_dir = view.cwd / (view.env.get("GEMINI_CLI_HOME") or view.home) / ".gemini"
+    defaults, system = system_files(view, system_folder(view), "GEMINI_CLI_SYSTEM")
+    files = [
+        _system_file(view, "system defaults", defaults),
+        settings_file(view, "user", config_dir / "settings.json", Role.USER, bom=False),
+        settings_file(
+            view, "workspace", view.cwd / ".gemini/settings.json", Role.SHARED, bom=False
+        ),
+        _system_file(view, "system", system),
+    ]
+    environment = Layer("environment", {"env": dict(view.env)})
+
+    def with_variables(layers: list[Layer], *dotenv: Layer) -> GeminiSettings:
+        env = {n: v for each in (*dotenv, environment) for n, v in each.get("env").items()}
+        expand = partial(_expand, env)
+        taken = [resolved(each, expand, coerce=True).without(("admin",)) for each in layers]
+        return GeminiSettings(view, taken, config_dir, [*dotenv, environment], expand)
+
+    distrust, trust_file = _distrust(with_variables(files[:2] + files[3:]))
+    at_home = "the home folder has no workspace settings" * (view.cwd == config_dir.parent)
+    files[2] = files[2]._replace(ignored=at_home or distrust)
+    settings = with_variables(files, *_dotenv(with_variables(files), trusted=not distrust))
+    others = [*trust_file, *(layer for _, layer in policy_files(settings))]
+    settings.layers[:0] = [each.only() for each in others if each.rejection]
+    return settings
+
+
+def _expand(env: Mapping[str, str], text: str) -> str:
+    def value(match: re.Match[str]) -> str:
+        found = env.get(match[1] or match[2])
+        if match[3] is not None:
+            return found or match[3]
+        return match[0] if found is None else found
+
+    return re.sub(r"\$(?:(\w+)|\{(\w+)(?::-([^}]{0,4096}+))?\})", value, text)
+
+
+def _system_file(view: View, name: str, path: Path) -> Layer:
+    layer = settings_file(view, name, path, Role.MANAGED, bom=False)
+    why = insecure(view, path) if layer.exists else None
+    return layer._replace(ignored=why, rejection=None) if why else layer
+
+
+def _distrust(settings: GeminiSettings) -> tuple[str | None, list[Layer]]:
+    """Why the folder is not trusted, if it is not, and the trust file if that was read."""
+    view = settings.view
+    for name, value in (
+        ("GEMINI_RESTRICTED_MODE", "true"),
+        ("GEMINI_CLI_TRUST_WORKSPACE", "false"),
+    ):
+        if view.env.get(name) == value:
+            return f"{name} is {value}", []
+    asks = settings.flag("security", "folderTrust", "enabled", default=True).value
+    if not (view.installed and asks) or view.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+        return None, []
+    moved = view.env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+    path = view.cwd / (moved or settings.config_dir / "trustedFolders.json")
+    file = settings_file(view, "trust", path, Role.PRIVATE, bom=False)
+    shape = {"additionalProperties": {"enum": TRUST_LEVELS}}
+    file = file.rejected(violations(file.data, shape), fatal=True)
+    longest = max(trust_rules(view, file), key=lambda rule: len(rule[0]), default=None)
+    return None if longest and longest[2] else "the folder is not trusted", [file]
+
+
+def _dotenv(settings: GeminiSettings, *, trusted: bool) -> list[Layer]:
+    """Only the nearest one is loaded."""
+    view, home = settings.view, settings.config_dir.parent
+    local = not settings.flag("advanced", "ignoreLocalEnv", default=False).value
+    paths = (
+        folder / name
+        for folder in (view.cwd, *view.cwd.parents, home)
+        for name in [".gemini/.env"] * trusted + [".env"] * (local or folder == home)
+    )
+    found = (read_dotenv(view, path) for path in paths if view.exists(path))
+    layer = next((each for each in found if each.exists), None)
+    if layer is None or layer.document is None:
+        return []
+    own = ".gemini" in str(layer.document.path)
+    excluded = [] if own else settings.strings("advanced", "excludedEnvVars")
+    loaded = {
+        name: value
+        for name, value in layer.get("env", default={}).items()
+        if (trusted or name in _FROM_ANY_DOTENV) and name not in excluded
+    }
+    return [layer._replace(data={"env": loaded})]
+
+
+def with_launch_limits(check: Check) -> Check:
+    def checked(settings: GeminiSettings, want: Any) -> Iterator[Finding]:
+        findings = list(check(settings, want))
+        yield from findings
+        yield from start_limits(
+            findings,
+            "workspace settings count only once the folder is trusted, and not under --skip-trust",
+        )
+        for name in settings.variables.merged["env"] if findings else ():
+            if name not in settings.view.env and re.fullmatch(_MOVES_FILES, name):
+                where = settings.variable(name).at()[0].locate()
+                yield unknown(
+                    f"{where} sets {name}, so it reads other settings once it restarts itself",
+                    "remove that line",
+                )
+
+    return checked

@@ -1,0 +1,28 @@
+"""Qwen Code."""
+
+from agent_enforce.api import Signs, Tool, hookimpl
+from agent_enforce_plugins.qwen_code.layers import load, with_launch_limits
+
+QWEN_CODE = Tool(
+    id="qwen-code",
+    name="Qwen Code",
+    proven=("0.24.4",),
+    evidence="macOS and Windows rest on its source, and Mem0 on the docs of a later release",
+    signs=Signs(
+        repository=(".qwen", ".qwenignore", "QWEN.md"),
+        local=(".qwen/.env", ".qwen/QWEN.local.md"),
+        nested=(".qwen/settings.json", ".qwenignore"),
+        home=(".qwen",),
+        commands=("qwen",),
+        variables=("QWEN_HOME",),
+        packages=("@qwen-code/qwen-code",),
+    ),
+    load=load,
+    package=__name__,
+    around=with_launch_limits,
+)
+
+
+@hookimpl
+def enforce_tools() -> list[Tool]:
+    return [QWEN_CODE]

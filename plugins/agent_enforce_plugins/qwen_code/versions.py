@@ -1,0 +1,72 @@
+"""`$version`: without it, Qwen Code moves old flat keys and rewrites the file as it starts."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from agent_enforce.api import Edit, Key, Layer, lookup
+
+_FLAT_KEYS: dict[str, Key] = {
+    "allowMCPServers": ("mcp", "allowed"),
+    "allowedTools": ("tools", "allowed"),
+    "approvalMode": ("tools", "approvalMode"),
+    "autoAccept": ("tools", "autoAccept"),
+    "contextFileName": ("context", "fileName"),
+    "coreTools": ("tools", "core"),
+    "enableOpenAILogging": ("model", "enableOpenAILogging"),
+    "excludeMCPServers": ("mcp", "excluded"),
+    "excludeTools": ("tools", "exclude"),
+    "excludedProjectEnvVars": ("advanced", "excludedEnvVars"),
+    "fileFiltering": ("context", "fileFiltering"),
+    "folderTrust": ("security", "folderTrust", "enabled"),
+    "includeDirectories": ("context", "includeDirectories"),
+    "mcpServerCommand": ("mcp", "serverCommand"),
+    "model": ("model", "name"),
+    "sandbox": ("tools", "sandbox"),
+    "usageStatisticsEnabled": ("privacy", "usageStatisticsEnabled"),
+    "useRipgrep": ("tools", "useRipgrep"),
+}
+
+
+def _is_flat(data: dict[str, Any]) -> bool:
+    version = data.get("$version")
+    return not (isinstance(version, int | float) and version >= 2) and any(
+        not isinstance(value, dict) and name.isalpha() for name, value in data.items()
+    )
+
+
+def _moves(data: dict[str, Any]) -> dict[str, Key]:
+    names = [name for name in _FLAT_KEYS if name in data] if _is_flat(data) else []
+    return {n: _FLAT_KEYS[n] for n in names if n != "model" or not isinstance(data[n], dict)}
+
+
+def migrated(layer: Layer) -> Layer:
+    """A flat key beats its nested twin."""
+    moves = _moves(layer.data)
+    data = {name: value for name, value in layer.data.items() if name not in moves}
+    for name, key in moves.items():
+        data = _with_value(data, key, layer.data[name])
+    return layer._replace(data=data)
+
+
+def _with_value(data: Any, key: Key, value: Any) -> Any:
+    if not key:
+        return value
+    table = data if isinstance(data, dict) else {}
+    return table | {key[0]: _with_value(table.get(key[0]), key[1:], value)}
+
+
+def versioned(edits: Iterable[Edit]) -> Iterator[Edit]:
+    """These edits, aimed at flat keys where those count, and so that no rewrite follows."""
+    stamped = set()
+    for document, change in edits:
+        data = document.data
+        if document.path.name == "settings.json" and document.path not in stamped:
+            # A lone true or false there still awaits its migration, as flat keys do.
+            old_form = isinstance(lookup(data, ("general", "gitCoAuthor")), bool)
+            if "$version" not in data and not _is_flat(data) and not old_form:
+                yield Edit(document, change._replace(action="set", key=("$version",), value=4))
+            stamped.add(document.path)
+        for name, key in _moves(data).items():
+            if change.key[: len(key)] == key:
+                change = change._replace(key=(name, *change.key[len(key) :]))
+        yield Edit(document, change)
