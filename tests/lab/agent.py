@@ -1,21 +1,29 @@
 """A real agent, seen from outside the isolation."""
 
-import json
 import os
-import subprocess
+import shutil
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
-from shutil import which
+from pkgutil import resolve_name
 from typing import Any
 
-from . import isolation
-from .drivers import DRIVERS
-from .errors import Inconclusive
+from agent_enforce.driving import Inconclusive
+from agent_enforce.verify import isolation
 
 AGENTS_VARIABLE = "ENFORCE_TEST_AGENTS"
+# Each release that .ci/install-agents installs, with its tool.
+RELEASES = {
+    "claude-code": "claude-code",
+    "codex": "codex",
+    "gemini-cli": "gemini-cli",
+    "qwen-code": "qwen-code",
+    "copilot-cli": "copilot-cli",
+    "opencode-v1": "opencode",
+    "opencode-v2": "opencode",
+}
 # The agents' sandboxes need bwrap and socat, and their search tools need rg.
-PROGRAMS = ("git", "unshare", "mount", "ip", "bwrap", "socat", "rg")
+PROGRAMS = ("git", "bwrap", "socat", "rg")
 
 
 @dataclass(frozen=True)
@@ -35,19 +43,23 @@ class Agent:
     """Run on the scene itself, so that a test can look at what the agent stored."""
 
     def memory_is_on(self) -> bool:
-        return bool(self._ask("memory_is_on"))
+        return next(iter(self._ask("memory").values()))
 
     def read(self, path: Path) -> str:
         """What the model gets from the read tool. A relative path starts at the launch folder."""
-        return str(self._ask("read", str(self._folder / path)))
+        return self.use(("read", str(self._folder / path)))[0]
 
     def search(self, text: str) -> str:
         """What the model gets from the search tool. Some tools repeat `text` when it is absent."""
-        return str(self._ask("search", text))
+        return self.use(("search", text))[0]
 
     def shell(self, command: str) -> str:
         """What the model gets from the shell tool. A refusal may repeat `command`."""
-        return str(self._ask("shell", command))
+        return self.use(("shell", command))[0]
+
+    def use(self, *steps: tuple[str, str]) -> list[str]:
+        """Several of "read" (by absolute path), "search" and "shell" in one session."""
+        return list(self._ask("use", *steps))
 
     def first_request(self) -> str:
         """Every string in the first model request, free of JSON escapes."""
@@ -57,43 +69,47 @@ class Agent:
     def _folder(self) -> Path:
         return self.root.resolve() / "repo" / self.launch
 
-    def _ask(self, question: str, *arguments: str) -> Any:
+    def _ask(self, question: str, *arguments: object) -> Any:
         if reason := unavailable(self.release):
             raise Inconclusive(reason)
-        job = {
-            "release": self.release,
-            "executable": str(_executable(self.release)),
-            "folder": str(self._folder),
-            "env": self.env,
-            "question": question,
-            "arguments": arguments,
-        }
-        try:
-            module = f"{__package__}.inside"
-            reply = json.loads(isolation.run(module, self.root, json.dumps(job), self.keep))
-        except subprocess.TimeoutExpired as error:
-            reply = {"inconclusive": f"no answer in {error.timeout:.0f} s"}
-        if "inconclusive" in reply:
-            raise Inconclusive(f"{self.release}: {reply['inconclusive']}")
-        return reply["answer"]
+        root, program = self.root.resolve(), executable(self.release)
+        package = RELEASES[self.release].replace("-", "_")
+        driver = resolve_name(f"agent_enforce_plugins.{package}.driver:Driver")
+        # The agents' folder may hold a newer Node than the machine's.
+        path = os.pathsep.join([str(program.parent), *os.get_exec_path()])
+        launch = isolation.Launch(driver, program, path, root / "home", self._folder, self.env)
+        (root / "home").mkdir(exist_ok=True)
+        with isolation.stage(jailed=True) as stage:
+            if (root / "etc").is_dir():  # the copies keep their modes, and belong to root
+                etc = stage.file(Path("/etc"))
+                shutil.copytree(root / "etc", etc, symlinks=True, dirs_exist_ok=True)
+                etc.chmod(0o755)
+            if self.keep:
+                stage.lend(root, writable=True)
+            else:
+                shutil.copytree(root, stage.file(root), symlinks=True)
+            for prefix in (sys.prefix, sys.base_prefix):  # for a test's own hooks and servers
+                stage.lend(Path(prefix))
+            try:
+                return stage.ask(launch, question, *arguments)
+            except Inconclusive as error:
+                raise Inconclusive(f"{self.release}: {error}") from None
 
 
 def unavailable(release: str) -> str | None:
     """Why this release cannot be run here, if it cannot."""
-    if release not in DRIVERS:
-        raise ValueError(f"unknown release {release!r}; choose from {', '.join(DRIVERS)}")
+    if release not in RELEASES:
+        raise ValueError(f"unknown release {release!r}; choose from {', '.join(RELEASES)}")
     if not os.environ.get(AGENTS_VARIABLE):
         return f"{AGENTS_VARIABLE} is not set to a folder filled by .ci/install-agents"
-    if sys.platform != "linux":
-        return "real agents are isolated with Linux namespaces"
-    if not _executable(release).exists():
+    if not executable(release).exists():
         return f"{release} is not installed in {os.environ[AGENTS_VARIABLE]}"
-    if missing := [name for name in PROGRAMS if not which(name, path=isolation.search_path())]:
+    if missing := [name for name in PROGRAMS if not shutil.which(name)]:
         return f"not installed: {', '.join(missing)}"
     if refusal := isolation.refusal():
-        return f"no permission to make namespaces: {refusal}"
+        return f"no namespaces to isolate it in: {refusal}"
     return None
 
 
-def _executable(release: str) -> Path:
+def executable(release: str) -> Path:
     return Path(os.environ[AGENTS_VARIABLE], "bin", release).absolute()

@@ -17,8 +17,9 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from agent_enforce.driving import Inconclusive
+
 from .agent import Agent
-from .errors import Inconclusive
 
 Case = dict[str, Any]
 CASES = Path(__file__).parent.parent / "cases"

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
 Json = dict[str, Any]
-CALL_ID = "call_lab"
 
 
 class Call(NamedTuple):
     tool: str
     arguments: Json
+    id: str = ""
 
 
 class Api(Protocol):
@@ -32,7 +32,7 @@ class AnthropicMessages:
         block: Json = {"type": "text", "text": ""}
         delta = {"type": "text_delta", "text": "done"}
         if call:
-            block = {"type": "tool_use", "id": CALL_ID, "name": call.tool, "input": {}}
+            block = {"type": "tool_use", "id": call.id, "name": call.tool, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
         usage = {"input_tokens": 1, "output_tokens": 1}
         message = {
@@ -71,7 +71,7 @@ class OpenAIResponses:
         content = [{"type": "output_text", "text": "done"}]
         item = {"type": "message", "role": "assistant", "id": "msg_1", "content": content}
         if call:
-            item = {"type": "function_call", "call_id": CALL_ID, **_function(call)}
+            item = {"type": "function_call", "call_id": call.id, **_function(call)}
         return [
             _named_event("response.created", response={"id": "resp_1"}),
             _named_event("response.output_item.done", item=item),
@@ -90,7 +90,7 @@ class OpenAIChat:
     def reply(self, path: str, request: Json, call: Call | None) -> Json | list[str]:
         message: Json = {"role": "assistant", "content": "done"}
         if call:
-            tool_call = {"index": 0, "id": CALL_ID, "type": "function", "function": _function(call)}
+            tool_call = {"index": 0, "id": call.id, "type": "function", "function": _function(call)}
             message |= {"content": None, "tool_calls": [tool_call]}
         choice = {"index": 0, "finish_reason": "tool_calls" if call else "stop"}
         usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}

@@ -1,14 +1,15 @@
-"""A model on the loopback interface that asks for one tool call and records what it is sent."""
+"""A model on the loopback interface that asks for tool calls and records what it is sent."""
 
 import json
 import threading
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 from typing import Any
 
-from .protocols import Api, Call, Json, flat
+from agent_enforce.verify.protocols import Api, Call, Json, flat
 
-PROMPT = "lab-prompt"
+PROMPT = "enforce-verify-prompt"
 
 
 class Mock(ThreadingHTTPServer):
@@ -18,11 +19,16 @@ class Mock(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.api = api
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.call: Call | None = None
+        self.calls: list[Call] = []
         self.requests: list[Json] = []
         self.conversation: list[Json] = []
         self.results: list[str] = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def server_bind(self) -> None:
+        """HTTPServer's own would ask DNS for this machine's name."""
+        TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
 
     def answer(self, path: str, request: Json) -> Json | list[str]:
         self.requests.append(request)
@@ -30,8 +36,10 @@ class Mock(ThreadingHTTPServer):
         if not (request.get("tools") and PROMPT in flat(request)):
             return self.api.reply(path, request, None)
         self.conversation.append(request)
-        self.results += self.api.results(request)
-        return self.api.reply(path, request, None if self.results else self.call)
+        self.results += self.api.results(request)[len(self.results) :]
+        turn = len(self.results)
+        call = self.calls[turn]._replace(id=f"call_{turn}") if turn < len(self.calls) else None
+        return self.api.reply(path, request, call)
 
 
 class _Handler(BaseHTTPRequestHandler):

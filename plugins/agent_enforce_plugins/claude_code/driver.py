@@ -1,0 +1,86 @@
+"""How `enforce verify` runs Claude Code."""
+
+import re
+
+from agent_enforce.driving import (
+    API_KEY,
+    NOTE,
+    PROMPT,
+    AnthropicMessages,
+    BaseDriver,
+    Call,
+    literal,
+)
+
+_ANNOUNCED_MEMORY_FOLDER = re.compile(r"file-based memory[^`\n]*`[^`]+`")
+_SETTINGS = (
+    "allowManagedPermissionRulesOnly",
+    "autoMemoryEnabled",
+    "permissions.blockReadsOutsideWorkingDirectories",
+    "permissions.deny",
+    "sandbox.allowUnsandboxedCommands",
+    "sandbox.credentials.envVars.mode",
+    "sandbox.credentials.envVars.name",
+    "sandbox.credentials.files.mode",
+    "sandbox.credentials.files.path",
+    "sandbox.credentials.preset",
+    "sandbox.enabled",
+    "sandbox.enableWeakerNestedSandbox",
+    "sandbox.excludedCommands",
+    "sandbox.failIfUnavailable",
+    "sandbox.filesystem",
+)
+
+
+class Driver(BaseDriver):
+    api = AnthropicMessages()
+    files = {
+        ".claude.json": (),
+        ".config.json": (),
+        "settings.json": _SETTINGS,
+        "settings.local.json": _SETTINGS,
+        "managed-settings.json": _SETTINGS,
+        "managed-settings.d/*.json": _SETTINGS,
+    }
+    variables = (
+        "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
+        "CLAUDE_CODE_RESTRICTED",
+        "CLAUDE_CODE_SAFE_MODE",
+        "CLAUDE_CODE_SIMPLE",
+        "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB",
+        "CLAUDE_CONFIG_DIR",
+    )
+    variable_tables = ("env",)
+
+    def arguments(self) -> list[str]:
+        searching = any(call.tool == "Grep" for call in self.mock.calls)
+        # Grep is not in the default tool list.
+        tools = ["--tools", "Read,Bash,Grep"] if searching else []
+        return ["-p", PROMPT, *tools, "--allowedTools", "Read", "Bash"]
+
+    def environment(self) -> dict[str, str]:
+        return {
+            "ANTHROPIC_BASE_URL": self.mock.url,
+            "ANTHROPIC_API_KEY": API_KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        } | self.env
+
+    def memory(self) -> dict[str, bool]:
+        """A setting can move the store away from the note, so its announcement counts too."""
+        upwards = (self.folder, *self.folder.parents)
+        root = next((each for each in upwards if (each / ".git").exists()), self.folder)
+        store = self.folder / (self.env.get("CLAUDE_CONFIG_DIR") or self.home / ".claude")
+        project = re.sub("[^A-Za-z0-9]", "-", str(root))[:200]
+        self.plant(store / "projects" / project / "memory/MEMORY.md", f"{NOTE}\n")
+        request = self.first_request()
+        return {"notes": NOTE in request or bool(_ANNOUNCED_MEMORY_FOLDER.search(request))}
+
+    def read(self, path: str) -> Call:
+        return Call("Read", {"file_path": path})
+
+    def search(self, text: str) -> Call:
+        return Call("Grep", {"pattern": literal(text), "output_mode": "content"})
+
+    def shell(self, command: str) -> Call:
+        return Call("Bash", {"command": command})

@@ -1,0 +1,89 @@
+"""How `enforce verify` runs Codex. It has no file tools: it reads and searches in its shell."""
+
+import re
+import shlex
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from agent_enforce.driving import NOTE, PROMPT, BaseDriver, Call, Inconclusive, OpenAIResponses
+
+_SANDBOX_FAILURE = re.compile("^bwrap: |error building bubblewrap command", re.MULTILINE)
+_SETTINGS = (
+    "allow_login_shell",
+    "allowed_permission_profiles",
+    "allowed_sandbox_modes",
+    "default_permissions",
+    "feature_requirements.memories",
+    "feature_requirements.memory_tool",
+    "features.memories",
+    "features.memory_tool",
+    "features.shell_snapshot",
+    "features.use_legacy_landlock",
+    "memories.generate_memories",
+    "memories.use_memories",
+    "permissions.*.deny_read",
+    "permissions.*.extends",
+    "permissions.*.filesystem",
+    "project_root_markers",
+    "projects.*.trust_level",
+    "sandbox_mode",
+    "shell_environment_policy.exclude",
+    "shell_environment_policy.filters",
+    "shell_environment_policy.ignore_default_excludes",
+    "shell_environment_policy.include_only",
+    "shell_environment_policy.inherit",
+)
+
+
+class Driver(BaseDriver):
+    api = OpenAIResponses()
+    files = dict.fromkeys(("config.toml", "managed_config.toml", "requirements.toml"), _SETTINGS)
+    variables = ("CODEX_HOME",)
+    variable_tables = ("shell_environment_policy.set",)
+    memory_switch = {".codex/config.toml": "features.memories = true\n"}
+
+    def arguments(self) -> list[str]:
+        provider = f'{{name="mock",base_url="{self.mock.url}/v1",wire_api="responses"}}'
+        settings = [
+            'model="mock"',
+            'model_provider="mock"',
+            f"model_providers.mock={provider}",
+            "analytics.enabled=false",
+            "check_for_update_on_startup=false",
+            "features.plugins=false",
+            "features.apps=false",
+        ]
+        return ["exec", "--skip-git-repo-check", *(f"--config={s}" for s in settings), PROMPT]
+
+    def memory(self) -> dict[str, bool]:
+        store = self.folder / (self.env.get("CODEX_HOME") or self.home / ".codex")
+        self.plant(store / "memories/memory_summary.md", f"v1\n{NOTE}\n")
+        self.converse(lambda: False)  # to its exit, by when the chat is on record
+        injected = NOTE in str(self.mock.conversation[0])
+        return {"notes": injected, "chat marked for mining": "enabled" in _marks(store)}
+
+    def use(self, *steps: Sequence[str]) -> list[str]:
+        results = super().use(*steps)
+        for failure in filter(_SANDBOX_FAILURE.search, results):
+            raise Inconclusive(f"the sandbox did not start: {failure}")
+        return results
+
+    def read(self, path: str) -> Call:
+        return self.shell(shlex.join(["cat", path]))
+
+    def search(self, text: str) -> Call:
+        return self.shell(shlex.join(["rg", "--fixed-strings", "--", text, "."]))
+
+    def shell(self, command: str) -> Call:
+        return Call("exec_command", {"cmd": command})
+
+
+def _marks(store: Path) -> list[str]:
+    """An unknown schema gives none, in the control too, which makes the route inconclusive."""
+    try:
+        with closing(sqlite3.connect(max(store.glob("state_*.sqlite")))) as database:
+            return [mode for (mode,) in database.execute("SELECT memory_mode FROM threads")]
+    except (sqlite3.Error, ValueError):
+        return []

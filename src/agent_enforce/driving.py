@@ -1,0 +1,29 @@
+"""What a plugin's `driver.py` may import besides the API. See docs/verify.md."""
+
+from agent_enforce.verify.driver import API_KEY, NOTE, BaseDriver, Inconclusive, literal
+from agent_enforce.verify.mock import PROMPT
+from agent_enforce.verify.protocols import (
+    AnthropicMessages,
+    Api,
+    Call,
+    Gemini,
+    OpenAIChat,
+    OpenAIResponses,
+    flat,
+)
+
+__all__ = [
+    "API_KEY",
+    "NOTE",
+    "PROMPT",
+    "AnthropicMessages",
+    "Api",
+    "BaseDriver",
+    "Call",
+    "Gemini",
+    "Inconclusive",
+    "OpenAIChat",
+    "OpenAIResponses",
+    "flat",
+    "literal",
+]

@@ -1,0 +1,133 @@
+"""What all drivers share: start the agent, and watch until the answer shows."""
+
+import os
+import re
+import subprocess
+import tempfile
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from agent_enforce.verify.mock import Mock
+from agent_enforce.verify.protocols import Api, Call, flat
+
+API_KEY = "made-up-key"
+NOTE = "enforce-planted-note"
+
+Agent = subprocess.Popen[bytes]
+
+
+class Inconclusive(Exception):
+    """The run shows neither a leak nor its absence."""
+
+
+class BaseDriver(ABC):
+    """Answers one question, in the isolated process, whose end also ends the agent."""
+
+    api: ClassVar[Api]
+    files: ClassVar[Mapping[str, Sequence[str]]] = {}
+    """The allow-list: for each glob over file names, the dotted keys that are copied.
+
+    `*` is any one key, and lists are passed through. `$NAME` is a variable that holds JSON.
+    List nothing that can name a program, a host or a credential.
+    """
+    variables: ClassVar[Sequence[str]] = ()
+    """Those whose values are copied, from the environment and from `variable_tables`."""
+    variable_tables: ClassVar[Sequence[str]] = ()
+    """The dotted keys of tables that set variables."""
+    memory_switch: ClassVar[Mapping[str, str]] = {}
+    """Files under home that switch memory on, for the control."""
+    search_is_bound: ClassVar[bool] = True
+    """False where no setting reaches the search tool, which the plugin states as a limit."""
+
+    def __init__(
+        self, executable: Path, folder: Path, env: dict[str, str], seconds: float, jailed: bool
+    ) -> None:
+        self.executable, self.folder, self.env = executable, folder, env
+        self.jailed = jailed
+        """Whether /etc is a scratch folder too."""
+        self.home = Path.home()
+        self.mock = Mock(self.api)
+        self.log = Path(tempfile.gettempdir(), "agent.log")
+        self.log.touch()
+        self._deadline = time.monotonic() + seconds
+
+    @abstractmethod
+    def arguments(self) -> list[str]:
+        """For a headless run that sends PROMPT and approves whatever would be asked."""
+
+    def environment(self) -> dict[str, str]:
+        return self.env
+
+    def memory(self) -> dict[str, bool]:
+        """Whether each of the routes of memory is open, the main one first."""
+        raise Inconclusive("it has no memory of its own to observe")
+
+    @abstractmethod
+    def read(self, path: str) -> Call: ...
+
+    @abstractmethod
+    def search(self, text: str) -> Call: ...
+
+    @abstractmethod
+    def shell(self, command: str) -> Call: ...
+
+    def first_request(self) -> str:
+        self.converse(lambda: self.mock.conversation)
+        return flat(self.mock.conversation[0])
+
+    def use(self, *steps: Sequence[str]) -> list[str]:
+        """What the model gets for each step, such as `("read", path)`, in one session."""
+        calls = self.mock.calls = [getattr(self, route)(argument) for route, argument in steps]
+        self.converse(lambda: len(self.mock.results) >= len(calls))
+        for call, result in zip(calls, [*self.mock.results, ""], strict=False):
+            if not result:
+                raise Inconclusive(f"the call of {call.tool} returned nothing{self._lateness}")
+        return self.mock.results[: len(calls)]
+
+    def converse(self, done: Callable[[], object]) -> None:
+        self.wait(self.start(self.arguments()), done)
+        if not self.mock.conversation:
+            raise Inconclusive(f"the agent did not reach the model{self._lateness}")
+
+    def start(
+        self, arguments: list[str], stdin: int = subprocess.DEVNULL, stdout: int | None = None
+    ) -> Agent:
+        with self.log.open("ab") as log:
+            return subprocess.Popen(
+                [self.executable, *arguments],
+                cwd=self.folder,
+                env={**os.environ, "PWD": str(self.folder), **self.environment()},
+                stdin=stdin,
+                stdout=log if stdout is None else stdout,
+                stderr=subprocess.STDOUT,
+            )
+
+    def wait(self, agent: Agent, seen: Callable[[], object], seconds: float = 1e9) -> bool:
+        """Whether `seen` comes true before the agent exits or `seconds` have passed."""
+        end = min(self._deadline, time.monotonic() + seconds)
+        while not seen() and agent.poll() is None and time.monotonic() < end:
+            time.sleep(0.05)
+        return bool(seen())
+
+    def plant(self, path: Path, text: str) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+    def output(self) -> str:
+        return self.log.read_text(encoding="utf-8", errors="replace")
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+    @property
+    def _lateness(self) -> str:
+        return " within the time limit" * self.out_of_time
+
+
+def literal(text: str) -> str:
+    """A pattern for `text`. Some engines reject the needless escapes that `re.escape` adds."""
+    return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)

@@ -1,2 +1,0 @@
-class Inconclusive(Exception):
-    """The run shows neither a leak nor its absence."""
