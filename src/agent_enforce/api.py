@@ -1,7 +1,20 @@
 """All that a plugin needs, and all that it may import. See docs/plugins.md."""
 
 from agent_enforce.credentials.detector import Credential, credentials_in, literal_credential
-from agent_enforce.formats.base import MISSING, Format, Key, MalformedError, dotted, lookup, same
+from agent_enforce.formats.base import (
+    BOM,
+    MISSING,
+    Change,
+    Data,
+    Format,
+    Key,
+    MalformedError,
+    Span,
+    dotted,
+    lookup,
+    newline_of,
+    same,
+)
 from agent_enforce.formats.json_text import Json
 from agent_enforce.formats.lines import Lines
 from agent_enforce.formats.toml_text import Toml
@@ -30,11 +43,14 @@ from agent_enforce.settings.shapes import Violation, load_shape, violations
 from agent_enforce.settings.view import View
 
 __all__ = [
+    "BOM",
     "MISSING",
     "AddOn",
+    "Change",
     "Control",
     "Coverage",
     "Credential",
+    "Data",
     "DeniedPaths",
     "Edit",
     "Finding",
@@ -60,6 +76,7 @@ __all__ = [
     "Setting",
     "Settings",
     "Signs",
+    "Span",
     "Status",
     "Store",
     "Toml",
@@ -79,6 +96,7 @@ __all__ = [
     "load_shape",
     "lookup",
     "name_glob",
+    "newline_of",
     "path_glob",
     "same",
     "unknown",

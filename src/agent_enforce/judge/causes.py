@@ -24,11 +24,10 @@ def invalid_files(settings: Settings) -> list[Finding]:
     findings = []
     for layer, place, reason, _ in rejected_layers(settings):
         name = place.document.shown if place.document else layer.name
-        outcome = (
-            "stops it from starting"
-            if layer.rejection and layer.rejection.fatal
-            else "is ignored whole"
-        )
+        outcome = "is ignored whole"
+        if layer.rejection:
+            outcome = "stops it from starting" if layer.rejection.fatal else outcome
+            outcome = layer.rejection.outcome or outcome
         if place.document and place.document.problem and place.document.problem.unreadable:
             outcome = "cannot be judged"
         advice = "repair the file by hand; enforce never rewrites a broken one"

@@ -19,6 +19,8 @@ class Rejection(NamedTuple):
     key: Key | None = None
     fatal: bool = False
     """The tool does not start, rather than going on without the file."""
+    outcome: str | None = None
+    """What becomes of the file, where it is not simply ignored whole."""
 
 
 class Layer(NamedTuple):

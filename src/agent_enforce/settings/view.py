@@ -176,6 +176,10 @@ class View:
         found = self._world.repository.matching(patterns, untracked=not self._world.under_hook)
         return [self.root / name for name in sorted(set(found))]
 
+    def remotes(self) -> list[str]:
+        """The repository's URLs, `origin` first. One may hold a login, so never show it."""
+        return self._world.repository.remotes()
+
     def is_tracked(self, path: Path) -> bool:
         return self._stays_inside(path) and self._standing(path) is Standing.TRACKED
 
