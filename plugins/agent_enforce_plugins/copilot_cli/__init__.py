@@ -1,0 +1,30 @@
+"""GitHub Copilot CLI."""
+
+from agent_enforce.api import Signs, Tool, hookimpl
+from agent_enforce_plugins.copilot_cli.layers import load
+
+COPILOT_CLI = Tool(
+    id="copilot-cli",
+    name="Copilot CLI",
+    proven=("1.0.102",),
+    evidence="macOS, Windows and all that needs an account rest on its docs and source",
+    signs=Signs(
+        repository=(
+            ".github/copilot",
+            ".github/copilot-instructions.md",
+            ".github/workflows/copilot-setup-steps.yml",
+        ),
+        local=(".github/copilot/settings.local.json",),
+        home=(".copilot",),
+        commands=("copilot",),
+        variables=("COPILOT_HOME",),
+        packages=("@github/copilot",),
+    ),
+    load=load,
+    package=__name__,
+)
+
+
+@hookimpl
+def enforce_tools() -> list[Tool]:
+    return [COPILOT_CLI]
