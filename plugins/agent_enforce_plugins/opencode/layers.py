@@ -146,7 +146,8 @@ class _Reader:
             if off_by:
                 yield from (layer._replace(ignored=f"{off_by} is set") for layer in layers)
             else:
-                yield from (*layers, folder) if folder.name == ".opencode" else layers
+                yield from layers
+                yield from [folder] * (folder.name == ".opencode")
 
     def folder(self, name: str, path: Path, *, create: bool = False) -> list[Source]:
         return [*self.files(name, path, create=create), path]
@@ -195,6 +196,11 @@ def _unless_templated(layer: Layer) -> Layer:
 def _held_to_v1(layer: Layer) -> Layer:
     """V2 drops a bad value and goes on. V1 does not start."""
     found = violations(layer.data, load_shape(Path(__file__).with_name("shape.json")))
+    if layer.document and layer.document.text and not layer.data:
+        try:
+            _JSONC._replace(blank=False).parse(layer.document.text.removeprefix("\ufeff") or "{}")
+        except MalformedError:
+            found = [Violation((), "must hold an object, if only {},")]
     return layer.rejected(
         (
             Violation(each.key, 'is V2\'s alone, and V1 exits on it; write "permission"')

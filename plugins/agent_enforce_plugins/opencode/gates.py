@@ -1,0 +1,160 @@
+"""What each agent of each line does when it is asked to read a path."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import dropwhile
+from pathlib import Path
+from typing import Any
+
+from agent_enforce.api import Coverage, DeniedPaths, Glob, Layer, Role, View
+from agent_enforce_plugins.opencode.agent_files import AgentFile, agent_files
+from agent_enforce_plugins.opencode.layers import OpenCodeSettings
+from agent_enforce_plugins.opencode.rules import EFFECTS, Rule, Ruleset, glob, v1_rules, v2_rules
+
+OUTSIDE = "external_directory"
+_HOME = re.compile(r"^(~|\$HOME)(?=/|$)")
+_DEFAULTS = [
+    Rule("*", "*", "allow"),
+    Rule("read", "*.env", "ask"),
+    Rule("read", "*.env.*", "ask"),
+    Rule("read", "*.env.example", "allow"),
+]
+
+
+class Gate:
+    """The rules that bind some agents on one line."""
+
+    def __init__(self, view: View, line: str, ruleset: Ruleset, own: list[Rule]) -> None:
+        self.view, self.line, self.policies = view, line, ruleset.policies
+        self.agents: list[str] = []
+        self.fold_case = view.platform == "windows"
+        self.project = view.anchors.root if view.in_git else view.anchors.cwd
+        self.base = view.anchors.cwd if line == "V2" else self.project if view.in_git else "/"
+        """The folder that the path in a `read` request is relative to."""
+        rules = [*_DEFAULTS, *[Rule(OUTSIDE, "*", "ask")] * (line == "V1"), *ruleset.top, *own]
+        self.rules = {
+            action: [
+                self._at_home(rule)
+                for rule in rules
+                if glob(rule.action, fold_case=self.fold_case).matches(action)
+            ]
+            for action in ("read", "grep", OUTSIDE)
+        }
+
+    def _at_home(self, rule: Rule) -> Rule:
+        if self.line == "V2" and rule.action not in ("read", OUTSIDE):
+            return rule
+        return rule._replace(pattern=_HOME.sub(lambda _: self.view.anchors.home, rule.pattern))
+
+    def rule_on(self, action: str, resource: str) -> Rule:
+        policy = self._last(self.policies, f"{action}:{resource}")
+        if policy and policy.effect == "deny":
+            return policy
+        return self._last(self.rules[action], resource) or _DEFAULTS[0]
+
+    def _last(self, rules: list[Rule], text: str) -> Rule | None:
+        return next((r for r in reversed(rules) if r.glob(self.fold_case).matches(text)), None)
+
+    def rules_on(self, path: str) -> Iterator[Rule]:
+        """The rule that decides each request which a read of this absolute path makes."""
+        inside = path.startswith(self.project.rstrip("/") + "/")
+        relative = posixpath.relpath(f"/{path}", f"/{self.base}")
+        yield self.rule_on("read", relative if inside or self.line == "V1" else path)
+        if not inside:
+            yield self.rule_on(OUTSIDE, f"{posixpath.dirname(path)}/*")
+
+    def blocks(self, path: str) -> bool:
+        """An `ask` is no barrier: `--auto` approves it."""
+        return any(rule.effect == "deny" for rule in self.rules_on(path))
+
+    def coverage(self, paths: DeniedPaths) -> Coverage:
+        return paths.coverage(self.view, self.blocks, self._holes())
+
+    def _holes(self) -> Iterator[Glob]:
+        for rules in (self.rules["read"], self.rules[OUTSIDE], self.policies):
+            later = dropwhile(lambda rule: rule.effect != "deny", rules)
+            for pattern in dict.fromkeys(rule.pattern for rule in later if rule.effect != "deny"):
+                if rules is self.policies:
+                    pattern = pattern.split(":", 1)[-1]
+                yield glob(pattern)
+                yield glob(posixpath.normpath(posixpath.join(self.base, pattern)))
+
+    @property
+    def can_search(self) -> bool:
+        """grep's rules match the text searched for, so only a blanket deny keeps files from it."""
+        samples = ("any text", *(rule.pattern for rule in self.rules["grep"]))
+        return any(self.rule_on("grep", text).effect != "deny" for text in samples)
+
+    def is_looser_than(self, other: "Gate") -> bool:
+        """Judged on one example of each pattern that either of them has."""
+        return any(
+            strictness(self.rule_on(action, text)) < strictness(other.rule_on(action, text))
+            for action in self.rules
+            for text in {
+                r.pattern.replace("*", "x") for r in self.rules[action] + other.rules[action]
+            }
+        )
+
+
+def strictness(rule: Rule) -> int:
+    return EFFECTS.index(rule.effect)
+
+
+class Permissions:
+    """Both lines' gates, as the files are, or as they would be after `rewritten`."""
+
+    def __init__(self, view: View, layers: dict[str, list[Layer]]) -> None:
+        self.view, self.layers = view, layers
+        files = [layer for layer in layers["V2"] if not isinstance(layer, AgentFile)]
+        managed = [layer for layer in files if layer.role in (Role.MANAGED, Role.PRIVATE)]
+        # Among policies the order is reversed: the user's beat the project's.
+        by_authority = [*reversed(files[: len(files) - len(managed)]), *managed]
+        self.rulesets = {"V1": v1_rules(layers["V1"]), "V2": v2_rules(layers["V2"], by_authority)}
+
+    @classmethod
+    def of(cls, settings: OpenCodeSettings) -> "Permissions":
+        view, sources = settings.view, settings.lines
+        folders = {each for line in sources.values() for each in line if isinstance(each, Path)}
+        agents = {folder: list(agent_files(view, folder)) for folder in folders}
+        layers: dict[str, list[Layer]] = {line: [] for line in sources}
+        for line, taken in layers.items():
+            for source in sources[line]:
+                taken += (
+                    agents[source] if isinstance(source, Path) else [source] * (not source.ignored)
+                )
+        return cls(view, layers)
+
+    def rewritten(self, contents: Mapping[Path, dict[str, Any]]) -> "Permissions":
+        def current(layer: Layer) -> Layer:
+            path = layer.document and layer.document.path
+            return layer._replace(data=contents[path]) if path and path in contents else layer
+
+        return Permissions(
+            self.view, {line: list(map(current, layers)) for line, layers in self.layers.items()}
+        )
+
+    def gates(self, agents: Iterable[str] | None = None) -> list[Gate]:
+        """One for each set of agents that the same rules bind."""
+        gates: dict[object, Gate] = {}
+        for line, ruleset in self.rulesets.items():
+            for name in ruleset.agents if agents is None else ruleset.agents.keys() & agents:
+                gate = Gate(self.view, line, ruleset, ruleset.agents[name])
+                binding = (line, *(rule[:3] for rules in gate.rules.values() for rule in rules))
+                gates.setdefault(binding, gate).agents.append(name)
+        return list(gates.values())
+
+    def top_level(self) -> list[Gate]:
+        """As an agent with no rules of its own would meet them."""
+        return [Gate(self.view, line, ruleset, []) for line, ruleset in self.rulesets.items()]
+
+    def policies_alone(self) -> list[Gate]:
+        return [Gate(self.view, "V2", self.rulesets["V2"]._replace(top=[]), [])]
+
+    def loosens(self, before: "Permissions") -> bool:
+        return any(
+            Gate(self.view, gate.line, ruleset, ruleset.agents.get(name, [])).is_looser_than(gate)
+            for gate in before.gates()
+            for ruleset in [self.rulesets[gate.line]]
+            for name in gate.agents
+        )
