@@ -1,0 +1,57 @@
+"""Files of `NAME=value` lines. No two programs agree on the value, so each brings its own rule."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from agent_enforce.api import BOM, Change, Data, Key, MalformedError, Span, newline_of
+
+
+class Assignment(NamedTuple):
+    name: str
+    line_start: int
+    span: Span
+    """The value, without its quotes."""
+
+
+class Assignments(NamedTuple):
+    value_in: Callable[[str], Span]
+    """Where the value lies in the trimmed text that follows `=`."""
+    comments: str = "#"
+
+    def parse(self, text: str) -> Data:
+        """The last of a repeated name wins, and `export A` is a name of its own."""
+        return {each.name: text[slice(*each.span)] for each in self._scan(text)}
+
+    def span(self, text: str, key: Key) -> Span:
+        return [each.span for each in self._scan(text) if each.name == key[0]][-1]
+
+    def edit(self, text: str, change: Change) -> str:
+        if change.action == "append" or len(change.key) > 1:
+            raise MalformedError("a variable holds only text")
+        written = [each for each in self._scan(text) if each.name == change.key[0]]
+        if change.action == "remove":
+            # As a comment, so that a key which is kept nowhere else is not lost.
+            for each in reversed(written):
+                text = f"{text[: each.line_start]}# {text[each.line_start :]}"
+            return text
+        value = as_text(change.value)
+        if written:
+            start, end = written[-1].span
+            return text[:start] + value + text[end:]
+        newline = newline_of(text)
+        unfinished = text.removeprefix(BOM) and not text.endswith("\n")
+        return f"{text}{newline if unfinished else ''}{change.key[0]}={value}{newline}"
+
+    def _scan(self, text: str) -> Iterator[Assignment]:
+        for line in re.finditer(rf"(?m)^(?:[^\S\n]|{BOM})*+([^=\n]*+)=[^\S\n]*+(.*)", text):
+            if not line[1].startswith(tuple(self.comments)):
+                rest = line[2].rstrip()
+                offset = line.start(2) if rest else line.end(1) + 1
+                start, end = self.value_in(rest)
+                yield Assignment(line[1].strip(), line.start(1), (offset + start, offset + end))
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

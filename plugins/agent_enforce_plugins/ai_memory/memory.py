@@ -1,0 +1,42 @@
+"""`memory: off`: allowlist mode, and no marker on the walk, since any marker opts in."""
+
+from collections.abc import Iterator
+
+from agent_enforce.api import Finding, Fix, fails, unsupported
+from agent_enforce_plugins.ai_memory.hooks import REINSTALL, plugins_that_capture_everywhere
+from agent_enforce_plugins.ai_memory.layers import MODE, MemorySettings
+from agent_enforce_plugins.ai_memory.unmarked import left_out
+
+
+def check(settings: MemorySettings, want: object) -> Iterator[Finding]:
+    view = settings.view
+    if settings.markers:
+        yield fails(
+            f"this folder is opted in by {' and '.join(each.shown for each in settings.markers)}",
+            [each.names.at(note="any marker opts in") for each in settings.markers],
+            advice="delete the marker, or move it to the repositories that are to be captured",
+        )
+    yield from settings.hooks.unfiltered("allowlist mode")
+    if not settings.sees_machine:
+        yield unsupported(
+            "a repository cannot switch capture off; each machine's capture mode decides",
+            "keep it free of markers, and run enforce on each machine",
+        )
+        return
+    if stale := plugins_that_capture_everywhere(view):
+        yield fails(
+            "its OpenCode plugin was made without allowlist mode",
+            map(view.place, stale),
+            advice=f"{REINSTALL}, with --capture-mode allowlist",
+        )
+    if settings.get(*MODE).value == "allowlist":
+        yield from left_out() if settings.left_out else ()
+        return
+    others = [layer for layer in settings.modes if layer.get(*MODE) != "allowlist"]
+    edits = [layer.set(MODE, "allowlist") for layer in filter(view.may_write, others)]
+    yield fails(
+        "it captures every repository: the capture mode is not allowlist",
+        [layer.at(*MODE, note="it must hold the word allowlist alone") for layer in others],
+        Fix("capture only repositories that have a marker, on this whole machine", edits),
+        advice=f"{REINSTALL}, with --capture-mode allowlist",
+    )
