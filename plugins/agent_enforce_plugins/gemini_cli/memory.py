@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent_enforce.api import Edit, Finding, Fix, Json, Role, fails, holds, limit
+from agent_enforce.api import Edit, Finding, Json, Role, fails, holds, limit
 from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
 
 AUTO_MEMORY = ("experimental", "autoMemory")
@@ -14,8 +14,7 @@ _TIERS = (
 def check(settings: GeminiSettings, want: object) -> Iterator[Finding]:
     auto = settings.flag(*AUTO_MEMORY, default=False)
     if auto.value:
-        fix = Fix("set experimental.autoMemory to false", settings.assign(auto, False))
-        yield fails("Auto Memory is on", settings.blame(auto), fix)
+        yield fails("Auto Memory is on", settings.blame(auto), settings.switch_off(auto))
     else:
         yield holds("Auto Memory is off", auto.at())
         if not auto.layer:

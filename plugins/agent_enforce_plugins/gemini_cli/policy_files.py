@@ -8,6 +8,11 @@ from agent_enforce.api import Layer, Role, Toml, View
 from agent_enforce_plugins._common.gemini_family.layers import FamilySettings, in_folder
 
 USER_TIER, ADMIN_TIER = 4, 5
+SYSTEM_FOLDERS = {
+    "linux": "/etc/gemini-cli",
+    "macos": "/Library/Application Support/GeminiCli",
+    "windows": "C:/ProgramData/gemini-cli",
+}
 
 _NAMES = {"type": ["string", "array"], "items": {"type": "string"}}
 _TEXTS = ("argsPattern", "commandRegex", "denyMessage", "deny_message", "mcpName", "subagent")
@@ -36,11 +41,7 @@ _SHAPE: dict[str, Any] = {
 
 
 def system_folder(view: View) -> Path:
-    return view.system(
-        linux="/etc/gemini-cli",
-        macos="/Library/Application Support/GeminiCli",
-        windows="C:/ProgramData/gemini-cli",
-    )
+    return view.system(**SYSTEM_FOLDERS)
 
 
 def insecure(view: View, path: Path) -> str | None:

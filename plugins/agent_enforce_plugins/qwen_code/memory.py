@@ -12,7 +12,6 @@ from agent_enforce.api import (
     fails,
     holds,
     limit,
-    unknown,
 )
 from agent_enforce_plugins.qwen_code.layers import QwenSettings
 
@@ -27,11 +26,9 @@ def forced_off(settings: QwenSettings) -> Setting | None:
 
 
 def why_on(settings: QwenSettings, switch: Setting) -> list[Place]:
-    written = settings.get(*map(str, switch.key)).value
-    places = switch.at("any text counts as true") if isinstance(written, str) else []
     near_misses = [*settings.says(dotted(switch.key)), *settings.says(str(switch.key[-1]))]
     strays = [place for say in near_misses for place in say.at("no such key; nest it in memory")]
-    return (places or settings.blame(switch)) + strays
+    return settings.blame(switch) + strays
 
 
 def team_switch(settings: QwenSettings, key: str, variable: str) -> Setting:
@@ -42,8 +39,12 @@ def team_switch(settings: QwenSettings, key: str, variable: str) -> Setting:
     return settings.flag("memory", key, default=False)
 
 
-def switch_off(settings: QwenSettings, switch: Setting) -> list[Edit]:
-    return settings.unset(switch) if switch.key[0] == "env" else settings.assign(switch, False)
+def mem0(settings: QwenSettings, message: str) -> Iterator[Finding]:
+    if settings.get("memory", "mem0").value:
+        says = [say for say in settings.says("memory", "mem0") if say.layer and say.value]
+        layers = [say.layer for say in says if say.layer and settings.view.may_write(say.layer)]
+        fix = Fix("remove memory.mem0", [each.remove(says[0].key) for each in layers], unsafe=True)
+        yield fails(message, [place for say in says for place in say.at()], fix)
 
 
 def check(settings: QwenSettings, want: object) -> Iterator[Finding]:
@@ -57,10 +58,8 @@ def check(settings: QwenSettings, want: object) -> Iterator[Finding]:
     on = "auto memory is on" + " by default" * (master.layer is None)
     for switch, message in ((master, on), (skills, "it writes skills from its sessions")):
         if switch.value:
-            fix = Fix(f"set {dotted(switch.key)} to false", settings.assign(switch, False))
-            yield fails(message, why_on(settings, switch), fix)
-    if settings.get("memory", "mem0").value:
-        yield unknown("Mem0 is set up, and may not heed the switch", "remove memory.mem0")
+            yield fails(message, why_on(settings, switch), settings.switch_off(switch))
+    yield from mem0(settings, "it recalls notes from a Mem0 server")
     if not master.value:
         yield holds("auto memory is off", master.at())
         yield limit("saved notes stay on disk, and /remember or write_file can still add to them")

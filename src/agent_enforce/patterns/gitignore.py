@@ -44,3 +44,8 @@ class Gitignore:
     def holes(self) -> list[Glob]:
         """What the negations may reopen."""
         return [glob.under(self._base) for rule, glob in self._rules if rule.negated]
+
+    @property
+    def globs(self) -> list[Glob]:
+        """What the other rules name: where a new negation could take something away."""
+        return [glob.under(self._base) for rule, glob in self._rules if not rule.negated]

@@ -9,15 +9,18 @@ from typing import Any
 from agent_enforce.api import (
     Edit,
     Finding,
+    Fix,
     Json,
     Key,
     Layer,
     Merge,
+    Place,
     Role,
     Setting,
     Settings,
     Status,
     View,
+    dotted,
     limit,
 )
 
@@ -72,11 +75,21 @@ class FamilySettings(Settings):
         """The list in effect, with its variables expanded."""
         return [self.expand(text) for text in strings_in(self.get(*key).value)]
 
-    def unset(self, variable: Setting) -> list[Edit]:
-        """The edit that takes a variable out of the file that sets it, if a fix may write that."""
-        layer = variable.layer
-        writable = layer and layer.document and self.view.may_write(layer)
-        return [layer.remove(variable.key)] if layer and writable else []
+    def switch_off(self, switch: Setting) -> Fix:
+        """A key is set to false. A variable is taken out of its file, if a fix may write that."""
+        if switch.key[0] != "env":
+            return Fix(f"set {dotted(switch.key)} to false", self.assign(switch, False))
+        layer = switch.layer
+        edits = [layer.remove(switch.key)] if layer and self.view.may_write(layer) else []
+        return Fix(f"remove {switch.key[-1]}", edits, unsafe=True)
+
+    def blame(self, setting: Setting) -> list[Place]:
+        if setting.key[0] == "env":
+            return setting.at("this beats every settings file")
+        written = setting._replace(value=self.get(*map(str, setting.key)).value)
+        if setting.value is True and isinstance(written.value, str):
+            return setting.at("any text here counts as true")
+        return super().blame(written)
 
     def merge(self, low: Any, high: Any, key: Key) -> Any:
         rule = self.merges.get(key) or self.merges.get((*key[:-1], "*"))

@@ -1,0 +1,178 @@
+"""`deny-read`: an ignore file, and a rule that keeps the search from switching it off."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from agent_enforce.api import (
+    DeniedPaths,
+    Edit,
+    Finding,
+    Fix,
+    PathPattern,
+    Place,
+    Status,
+    fails,
+    limit,
+    path_glob,
+)
+from agent_enforce_plugins._common.gemini_family.ignore_files import (
+    FILTERING,
+    RIPGREP,
+    add_lines,
+    everything_in,
+    existing,
+    included_folders,
+    is_inside,
+    listed,
+    split_by_start,
+    switches_on,
+)
+from agent_enforce_plugins.gemini_cli import sandbox
+from agent_enforce_plugins.gemini_cli.ignore_files import (
+    CUSTOM,
+    IgnoreFiles,
+    managed_entry,
+    managed_file,
+)
+from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
+from agent_enforce_plugins.gemini_cli.policy_files import user_sources
+from agent_enforce_plugins.gemini_cli.policy_rules import Engine, add_rules, denial, lock_rules
+
+_BUILT_IN = (
+    r"(?i)\.git|node_modules|\.env(\.(?!(example|sample|template|dist)$).*)?|gha-creds-.*\.json"
+)
+_NO_IGNORE = denial(["grep_search"], '"no_ignore":true')
+# Two calls with nothing else in common, so that a rule about one search does not count.
+_SEARCHES: list[dict[str, object]] = [
+    {"pattern": "q7"},
+    {"pattern": "Zw", "dir_path": ".", "include_pattern": "*", "total_max_matches": 9},
+]
+
+
+def check(settings: GeminiSettings, paths: DeniedPaths) -> Iterator[Finding]:
+    view, ignores, engine = settings.view, IgnoreFiles(settings), Engine(settings)
+    inside, _ = split_by_start(view, paths)
+    searches = not all(engine.refuses("grep_search", **call) for call in _SEARCHES)
+    findings = [
+        *_ignored(settings, paths, ignores, searches=searches),
+        *included_folders(settings, paths),
+    ]
+    if inside and searches:
+        findings += [*switches_on(settings, None), *_no_ignore(settings, paths, engine)]
+    yield from findings
+    if inside and not any(each.status is Status.FAIL for each in findings):
+        if searches:
+            yield limit("where ripgrep is not installed, its search heeds no .geminiignore")
+        if editable := _editable(settings, paths, engine):
+            yield limit(f"an edit that it is allowed to make shows lines of {listed(editable)}")
+        yield limit("an @ import in a context file loads even an ignored file")
+    if paths.shell:
+        yield from sandbox.check(settings, paths, ignores)
+    else:
+        yield limit("the shell can still read them, and gets the variables of a .env file")
+
+
+def _ignored(
+    settings: GeminiSettings, paths: DeniedPaths, ignores: IgnoreFiles, *, searches: bool
+) -> Iterator[Finding]:
+    view = settings.view
+    cwd, own_folder = view.anchors.cwd, settings.config_dir.as_posix()
+    always_open = [everything_in(f"{own_folder}/tmp"), path_glob("GEMINI.md").under(own_folder)]
+
+    def blocks(path: str) -> bool:
+        if not is_inside(path, cwd):
+            return not any(glob.matches(path) for glob in always_open)
+        # The search finds what is built in, once the model names it.
+        return ignores.ignored(path) or (not searches and _is_built_in(path[len(cwd) :]))
+
+    holes = [*ignores.ignored.holes, *always_open, everything_in(cwd)]
+    coverage = paths.coverage(view, blocks, holes)
+    places, fix = existing(ignores.files), None
+    if coverage.gaps and not ignores.respected:
+        switch = settings.flag(*FILTERING, "respectGeminiIgnore", default=True)
+        places = switch.at("this voids .geminiignore")
+        fix = Fix("set respectGeminiIgnore to true", settings.assign(switch, True))
+    elif coverage.gaps and view.may_write(ignores.own):
+        lines = add_lines(view, ignores.own, paths, coverage.missing, ignores.by_any)
+        fix = Fix(f"add {listed(coverage.missing)} to .geminiignore", lines)
+    only_search = all(_is_built_in(gap.shown) for gap in coverage.gaps)
+    route = "its search" if coverage.gaps and only_search else "its file tools"
+    if coverage.gaps and not ignores.respected:
+        route = f"with .geminiignore off, {route}"
+    yield from coverage.findings(route, places, fix)
+
+
+def _is_built_in(path: str) -> bool:
+    return any(re.fullmatch(_BUILT_IN, name) for name in path.split("/"))
+
+
+def _no_ignore(settings: GeminiSettings, paths: DeniedPaths, engine: Engine) -> Iterator[Finding]:
+    calls = [call | {"no_ignore": True} for call in _SEARCHES]
+    if call := next((each for each in calls if not engine.refuses("grep_search", **each)), None):
+        rule = engine.decides("grep_search", **call)
+        places = [rule.place._replace(note="this allows it")] if rule else []
+        edits = add_rules(settings, [_NO_IGNORE, *_edit_rules(paths)])
+        yield fails(
+            "its search reads ignored files when the model passes no_ignore",
+            [*places, *_unloaded_policies(settings)],
+            Fix("add a policy rule that refuses no_ignore", edits),
+        )
+
+
+def _unloaded_policies(settings: GeminiSettings) -> Iterator[Place]:
+    view, sources = settings.view, user_sources(settings)
+    for folder, note in (
+        (view.cwd / ".gemini/policies", "not loaded unless a trusted policyPaths names it"),
+        (settings.config_dir / "policies", "policyPaths switches this folder off"),
+    ):
+        if view.names(folder) and not any(each.is_relative_to(folder) for each in sources):
+            yield view.place(folder, note)
+
+
+def _editable(settings: GeminiSettings, paths: DeniedPaths, engine: Engine) -> list[PathPattern]:
+    """`replace` heeds no ignore file, and answers with the lines around its change."""
+    cwd = settings.view.anchors.cwd
+
+    def blocks(path: str) -> bool:
+        relative = path[len(cwd) + 1 :]
+        refused = (engine.refuses("replace", file_path=each) for each in (path, relative))
+        return not is_inside(path, cwd) or _is_built_in(relative) or all(refused)
+
+    return paths.coverage(settings.view, blocks).missing
+
+
+def _edit_rules(paths: DeniedPaths) -> list[dict[str, Any]]:
+    """A rule sees only the text of a path, so only a name that is denied everywhere gets one."""
+    names = [
+        (each.relative[3:], r"[/\\]" if each.folder_only else r'["/\\]')
+        for each in paths.denials
+        if re.fullmatch(r"\*\*/[\w.*-]+", each.relative) and not paths.exceptions_to(each)
+    ]
+    start, star = r'"file_path":("|"[^"]*[/\\])', r'[^"/\\]*'
+    return [
+        denial(["replace"], start + name.replace(".", r"\.").replace("*", star) + end)
+        for name, end in names
+        if not _is_built_in(name)
+    ]
+
+
+def lock(settings: GeminiSettings, paths: DeniedPaths) -> Iterator[Edit | Finding]:
+    view, system = settings.view, settings.named("system")
+    inside, _ = split_by_start(view, paths)
+    yield limit("context.includeDirectories, in any layer, brings more folders into reach")
+    if not inside:
+        return
+    ignores = IgnoreFiles(settings)
+    missing = paths.coverage(view, ignores.ignored, ignores.ignored.holes).missing
+    wanted = [each for each in inside if each in missing]
+    yield from add_lines(view, managed_file(view), paths, wanted, ignores.by_any)
+    yield system.set(CUSTOM, [managed_entry(view)])
+    yield system.set(RIPGREP, True)
+    yield from lock_rules(settings, [_NO_IGNORE, *_edit_rules(paths)])
+    yield limit("it holds below the starting folder; a custom ignore file can add exceptions")
+    yield limit("a file in the system's policies folder switches adminPolicyPaths off")
+    if view.platform == "windows":
+        yield limit("the managed ignore file is found only from drive C:")
+    if paths.shell:
+        yield system.set(sandbox.SWITCH, True)

@@ -1,0 +1,147 @@
+"""`hide-env`. Redaction is off by default; it knows some words, and otherwise exact names."""
+
+import re
+from collections.abc import Iterator
+
+from agent_enforce.api import Edit, Finding, Fix, HiddenNames, Place, fails, holds, limit, unknown
+from agent_enforce_plugins._common import shell_startup
+from agent_enforce_plugins._common.gemini_family.layers import strings_in
+from agent_enforce_plugins.gemini_cli.layers import GeminiSettings, load
+
+_REDACTION = ("security", "environmentVariableRedaction")
+_ENABLED, _ALLOWED, _BLOCKED = ((*_REDACTION, key) for key in ("enabled", "allowed", "blocked"))
+_NEAR_MISSES = {
+    ("security", "blockedEnvironmentVariables"): "no such key, whatever the docs say",
+    ("advanced", "excludedEnvVars"): "this filters only what a .env file adds",
+}
+_NEVER_HIDDEN = ("GEMINI_CLI_", "GIT_CONFIG_")
+# Its editor extension sets this in every terminal, and no one can hide or rename it.
+_EDITOR_LINK = "GEMINI_CLI_IDE_AUTH_TOKEN"
+_SECRET_WORD = "TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT"
+_SECRET_NAME = (
+    rf"{_SECRET_WORD}|^((AZURE_)?CLIENT_ID|AZURE_TENANT_ID|AWS_DEFAULT_REGION|CONNECTION_STRING"
+    r"|DATABASE_URL|DB_URI|FIREBASE_PROJECT_ID|GOOGLE_CLOUD_(ACCOUNT|PROJECT)|SLACK_WEBHOOK_URL"
+    r"|TWILIO_ACCOUNT_SID)$"
+)
+_SECRET_VALUE = (
+    r"(?i)-{5}BEGIN ((RSA|OPENSSH|EC|PGP) PRIVATE KEY|CERTIFICATE)-{5}"
+    r"|(https?|ftp|smtp)://[^:\s]{1,256}:[^@\s]{1,256}@|(gh[pousr]|github_pat)_\w{36}"
+    r"|AIzaSy[\w-]{33}|AKIA[A-Z0-9]{16}|eyJ[\w-]{0,999}+\.[\w-]{0,9999}+\."
+    r"|[sr]k_(live|test)_[0-9A-Z]{24}|xox[abpr]-[A-Z0-9-]"
+)
+_KEPT_ON_GITHUB = (
+    r"PATH(EXT)?|SYSTEM(ROOT|DRIVE)|COMSPEC|WINDIR|TE?MP|TMPDIR|USER(PROFILE)?|HOME|LANG|SHELL"
+    r"|LOGNAME|(COLOR)?TERM|ADDITIONAL_CONTEXT|AVAILABLE_LABELS|(BRANCH|EVENT)_NAME|DESCRIPTION"
+    r"|GITHUB_ENV|IS_PULL_REQUEST|ISSUES_TO_TRIAGE|ISSUE_(BODY|NUMBER|TITLE)|PULL_REQUEST_NUMBER"
+    r"|REPOSITORY|TITLE|TRIGGERING_ACTOR"
+)
+
+
+def check(settings: GeminiSettings, names: HiddenNames) -> Iterator[Finding]:
+    view, enabled = settings.view, settings.flag(*_ENABLED, default=False)
+    if view.env.get("BASH_ENV"):
+        yield from shell_startup.exported_again(
+            names, shell_startup.always_read(view, bashrc=False)
+        )
+    wanted = names.exact(settings.variables.merged["env"].keys() - {_EDITOR_LINK})
+    visible = [name for name in wanted if not _hides(settings, name)]
+    if kept := [name for name in visible if name.upper().startswith(_NEVER_HIDDEN)]:
+        message = f"it never hides {', '.join(kept)}"
+        yield fails(message, _sources(settings, kept), advice="rename it, or do not export it")
+    visible = [name for name in visible if name not in kept]
+    if not (enabled.value or _on_github(settings)):
+        switch = settings.assign(enabled, True)
+        yield fails(
+            "redaction is off, so commands see every variable",
+            [*settings.blame(enabled), *_in_vain(settings), *_sources(settings, visible)],
+            Fix("switch redaction on", switch and switch + _block(settings, visible)),
+        )
+    elif allowed := [name for name in visible if name.upper() in _listed(settings, *_ALLOWED)]:
+        yield _allowed(settings, allowed)
+    elif visible:
+        places = settings.get(*_BLOCKED).at("the highest list counts, and only its exact names")
+        fix = Fix("add them to the blocked list", _block(settings, visible))
+        yield fails(f"commands can see {', '.join(visible)}", places + _in_vain(settings), fix)
+    else:
+        yield holds("commands do not see the variables", enabled.at())
+    if globs := ", ".join(_beyond_its_words(names)):
+        if view.scope == "repo":
+            advice = "name the variables exactly, or judge in machine scope"
+            yield unknown(f"it blocks exact names, and {globs} differs by machine", advice)
+        yield limit(f"it blocks exact names, so {globs} covers only what is set now")
+    if names.wildcards:
+        yield limit("a name that starts with GEMINI_CLI_ or GIT_CONFIG_ is never hidden")
+
+
+def _beyond_its_words(names: HiddenNames) -> list[str]:
+    return [glob for glob in names.wildcards if not re.search(_SECRET_WORD, glob.upper())]
+
+
+def _on_github(settings: GeminiSettings) -> bool:
+    """There it hides all but a few, whatever the settings say. A bare runner proves nothing."""
+    env = settings.view.env
+    return settings.view.installed and bool(env.get("GITHUB_SHA") or env.get("SURFACE") == "Github")
+
+
+def _listed(settings: GeminiSettings, *key: str) -> list[str]:
+    return [name.upper() for name in settings.strings(*key)]
+
+
+def _hides(settings: GeminiSettings, name: str) -> bool:
+    """Whether redaction, once it is on, drops this variable."""
+    value, name = settings.variable(name).value, name.upper()
+    if name.startswith("GEMINI_CLI_"):
+        return False
+    if value and settings.view.scope == "machine" and re.search(_SECRET_VALUE, value):
+        return True
+    if name.startswith(_NEVER_HIDDEN):
+        return False
+    if re.search(_SECRET_NAME, name):
+        return True
+    unlisted_too = _on_github(settings) and not re.fullmatch(_KEPT_ON_GITHUB, name)
+    blocked = unlisted_too or name in _listed(settings, *_BLOCKED)
+    return blocked and name not in _listed(settings, *_ALLOWED)
+
+
+def _sources(settings: GeminiSettings, names: list[str]) -> list[Place]:
+    places = (place for name in names for place in settings.variable(name).at("loaded from here"))
+    return [place for place in places if place.document]
+
+
+def _in_vain(settings: GeminiSettings) -> list[Place]:
+    says = ((say, note) for key, note in _NEAR_MISSES.items() for say in settings.says(*key))
+    return [place for say, note in says for place in say.at(note)]
+
+
+def _allowed(settings: GeminiSettings, names: list[str]) -> Finding:
+    allowed, gone = settings.get(*_ALLOWED), {name.upper() for name in names}
+    rest = [name for name in strings_in(allowed.value) if name.upper() not in gone]
+    fix = Fix("take them off the allowed list", settings.assign(allowed, rest), unsafe=True)
+    return fails(f"{', '.join(names)} is allowed", allowed.at("this beats any blocked list"), fix)
+
+
+def _block(settings: GeminiSettings, names: list[str]) -> list[Edit]:
+    blocked = settings.get(*_BLOCKED)
+    target = settings.target(blocked.layer)
+    new = [name for name in names if name.upper() not in _listed(settings, *_BLOCKED)]
+    if target is None or not new:
+        return []
+    if isinstance(target.get(*_BLOCKED), list):
+        return target.append(_BLOCKED, *new)
+    # A new list replaces the lower ones, so it must bring their names along.
+    lower = [
+        *strings_in(blocked.value),
+        *strings_in(load(settings.view.widest).get(*_BLOCKED).value),
+    ]
+    return [target.set(_BLOCKED, list(dict.fromkeys(lower + new)))]
+
+
+def lock(settings: GeminiSettings, names: HiddenNames) -> Iterator[Edit | Finding]:
+    system = settings.named("system")
+    yield system.set(_ENABLED, True)
+    if exact := [name for name in names.exact(()) if not _hides(settings, name)]:
+        yield from system.append(_BLOCKED, *exact)
+        yield system.set(_ALLOWED, [])
+        yield limit("the blocked and allowed lists replace those of users and repositories")
+    if globs := ", ".join(_beyond_its_words(names)):
+        yield limit(f"{globs}: it blocks exact names only")

@@ -1,0 +1,65 @@
+"""Gemini CLI's ignore files, and how it combines them."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from agent_enforce.api import Layer, Role, View
+from agent_enforce_plugins._common.gemini_family.ignore_files import (
+    FILTERING,
+    Ignored,
+    ignore_file,
+    lines_of,
+)
+from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
+from agent_enforce_plugins.gemini_cli.policy_files import SYSTEM_FOLDERS, system_folder
+
+CUSTOM = (*FILTERING, "customIgnoreFilePaths")
+
+
+class IgnoreFiles:
+    def __init__(self, settings: GeminiSettings) -> None:
+        view = settings.view
+        self.own = ignore_file(view, view.cwd / ".geminiignore")
+        self.respected = settings.flag(*FILTERING, "respectGeminiIgnore", default=True).value
+        with_git = settings.flag(*FILTERING, "respectGitIgnore", default=True).value
+        git = [ignore_file(view, view.cwd / ".gitignore")] if with_git and view.in_git else []
+        custom = [_custom(view, name) for name in reversed(settings.strings(*CUSTOM))]
+        self.files = [self.own, *custom, *git]
+        from_git = _trimmed(*git)
+        from_git += _reopened_below(view) if from_git else ()
+        # With both switches on they are one list, in which a later negation undoes any line.
+        own, added = _trimmed(self.own), _trimmed(*custom)
+        as_one = with_git and self.respected
+        lists = [from_git + own + added] if as_one else [from_git, own * self.respected, added]
+        self.ignored = Ignored(view, lists)
+        self.by_own = Ignored(view, [own])
+        self.by_any = Ignored(view, [from_git, own, added])
+
+
+def managed_entry(view: View) -> str:
+    """An entry is joined to the starting folder, so this climbs out of any."""
+    return "../" * 24 + SYSTEM_FOLDERS[view.platform].partition("/")[2] + "/ignore"
+
+
+def managed_file(view: View) -> Layer:
+    return ignore_file(view, system_folder(view) / "ignore", Role.MANAGED)
+
+
+def _custom(view: View, name: str) -> Layer:
+    if name == managed_entry(view):
+        return managed_file(view)
+    return ignore_file(view, Path(os.path.normpath(f"{view.cwd}/{name}")))
+
+
+def _trimmed(*files: Layer) -> list[str]:
+    return [line.strip() for file in files for line in lines_of(file)]
+
+
+def _reopened_below(view: View) -> Iterator[str]:
+    """The negations in the `.gitignore` files of subfolders, as lines of the starting folder's."""
+    for path in view.repository_files("*/.gitignore"):
+        if view.cwd in path.parent.parents:
+            folder = path.parent.relative_to(view.cwd).as_posix().replace("[", "\\[")
+            negations = (each for each in _trimmed(ignore_file(view, path)) if each[:1] == "!")
+            yield from (f"!/{folder}/**/{each[1:].lstrip('/')}" for each in negations)

@@ -1,0 +1,133 @@
+"""Whether Gemini CLI's policy engine refuses a call, and how to add a rule that does."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from agent_enforce.api import Edit, Layer, Place, Role
+from agent_enforce_plugins._common.gemini_family.layers import extend
+from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
+from agent_enforce_plugins.gemini_cli.policy_files import (
+    USER_TIER,
+    policy_file,
+    policy_files,
+    system_folder,
+    user_sources,
+)
+
+_OWN_FILE = "enforce.toml"
+_IN_REPOSITORY = f".gemini/policies/{_OWN_FILE}"
+_FROM_SETTINGS = [
+    ("exclude", "deny", 400),
+    ("confirmationRequired", "ask_user", 350),
+    ("allowed", "allow", 300),
+    ("core", "allow", 250),
+]
+_OLD_NAMES = {"search_file_content": "grep_search"}
+_CONDITIONS = ("modes", "mcpName", "subagent", "toolAnnotations", "commandPrefix", "commandRegex")
+
+
+class Rule(NamedTuple):
+    rank: tuple[int, int]
+    """Its tier and priority. The highest wins; to deny gives no precedence."""
+    fields: dict[str, Any]
+    place: Place
+
+    def names(self, tool: str) -> bool:
+        written = self.fields["toolName"]
+        names = [written] if isinstance(written, str) else written
+        return any(_OLD_NAMES.get(name, name) in ("*", tool) for name in names)
+
+    def matches(self, arguments: str) -> bool | None:
+        """None where it depends on the session, or on a pattern that is not safe to run."""
+        pattern = _compiled(self.fields.get("argsPattern", ""))
+        if pattern and not pattern.search(arguments):
+            return False
+        conditional = any(map(self.fields.get, _CONDITIONS)) or "interactive" in self.fields
+        return True if pattern and not conditional else None
+
+
+class Engine:
+    def __init__(self, settings: GeminiSettings) -> None:
+        self._rules = sorted(_rules(settings), key=lambda rule: rule.rank, reverse=True)
+
+    def decides(self, tool: str, **arguments: object) -> Rule | None:
+        """The first rule that surely refuses this call, or that may let it through."""
+        pairs = (f"\0{json.dumps(n)}:{json.dumps(v)}\0" for n, v in sorted(arguments.items()))
+        text = "{" + ",".join(pairs) + "}"
+        for rule in self._rules:
+            if rule.names(tool) and "mcpName" not in rule.fields:
+                matches = rule.matches(text)
+                if matches or (matches is None and rule.fields["decision"] != "deny"):
+                    return rule
+        return None
+
+    def refuses(self, tool: str, **arguments: object) -> bool:
+        rule = self.decides(tool, **arguments)
+        return rule is not None and rule.fields["decision"] == "deny"
+
+
+def _rules(settings: GeminiSettings) -> Iterator[Rule]:
+    for tier, file in policy_files(settings):
+        for index, fields in enumerate(file.get("rule", default=[]) if file.active else ()):
+            yield Rule((tier, fields["priority"]), fields, file.at("rule", index, "decision"))
+    for key, decision, priority in _FROM_SETTINGS:
+        names = settings.strings("tools", key)
+        # Arguments in brackets are dropped from an allowance, and void an exclusion.
+        tools = names if decision == "deny" else [name.partition("(")[0] for name in names]
+        for place in settings.get("tools", key).at():
+            yield Rule((USER_TIER, priority), {"toolName": tools, "decision": decision}, place)
+
+
+def _compiled(pattern: str) -> re.Pattern[str] | None:
+    """Only what RE2 reads alike, and what cannot stall Python: the repository may supply it."""
+    bare = re.sub(r"\\[^1-9Z]|\[\^?\]?(?:\\.|[^\]\\\[])*+\]|\(\?i\)|\(\?:", "x", pattern)
+    foreign = re.search(r"\\|\[|\(\?|[)*+?][*+?{]|\{\d", bare)
+    if foreign or len(pattern) > 500 or sum(map(bare.count, "*+?")) > 2 or bare.count("|") > 6:
+        return None
+    try:
+        return re.compile(pattern)
+    except re.error:
+        return None
+
+
+def denial(tools: list[str], pattern: str) -> dict[str, Any]:
+    """At the top priority, or `tools.allowed` would outrank it."""
+    return {"toolName": tools, "argsPattern": pattern, "decision": "deny", "priority": 999}
+
+
+def add_rules(settings: GeminiSettings, rules: list[dict[str, Any]]) -> list[Edit]:
+    """To the repository if it is trusted, and else to the user's policies."""
+    view, workspace = settings.view, settings.named("workspace")
+    sources = user_sources(settings)
+    if not workspace.ignored and view.may_write(workspace):
+        path = view.cwd / _IN_REPOSITORY
+        file = policy_file(view, path, Role.SHARED)
+        if path in sources or path.parent in sources:
+            return _append(file, rules)
+        if not workspace.active or any(r["decision"] != "deny" for r in _written(file)):
+            return []
+        # The file, not its folder, which may hold rules that allow. Any entry switches off the
+        # user's folder, so that is named too.
+        entries = [_IN_REPOSITORY] + ["~/.gemini/policies"] * (not workspace.get("policyPaths"))
+        return _append(file, rules) + extend(workspace, ("policyPaths",), entries)
+    folders = (s for s in sources if s.suffix != ".toml" and not s.is_relative_to(view.root))
+    folder = next(folders, None)
+    if folder is None or not view.installed:
+        return []
+    return _append(policy_file(view, folder / _OWN_FILE, Role.USER), rules)
+
+
+def lock_rules(settings: GeminiSettings, rules: list[dict[str, Any]]) -> list[Edit]:
+    path = system_folder(settings.view) / "policies" / _OWN_FILE
+    return _append(policy_file(settings.view, path, Role.MANAGED), rules)
+
+
+def _written(file: Layer) -> list[dict[str, Any]]:
+    return list(file.get("rule", default=[])) if file.active else []
+
+
+def _append(file: Layer, rules: list[dict[str, Any]]) -> list[Edit]:
+    new = [rule for rule in rules if rule not in _written(file)]
+    return file.append(("rule",), *new) if file.active else []
