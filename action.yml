@@ -54,5 +54,5 @@ runs:
           false | False | FALSE) ;;
           *) echo "::error::strict must be true or false"; exit 2 ;;
         esac
-        [ -z "$SARIF" ] || "${check[@]}" --format sarif >"$SARIF" || [ $? = 1 ]
+        [ -z "$SARIF" ] || "${check[@]}" --format sarif >"$SARIF" || [ $? = 1 ] || exit 2
         "${check[@]}" --format github

@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_enforce.errors import blaming
+from agent_enforce.errors import EnforceError, blaming
 from agent_enforce.fix.draft import Draft, RefusedError, with_edits
 from agent_enforce.fix.planner import overlaid
 from agent_enforce.judge.results import worst
@@ -87,7 +87,7 @@ class Export:
         settings = self._settings(lockdown.tool)
         faults = [layer.rejection.reason for layer in settings.layers if layer.rejection]
         if faults:
-            raise RefusedError(f"{lockdown.tool.name} would reject the exported file: {faults[0]}")
+            raise EnforceError(f"{lockdown.tool.name} would reject the exported file: {faults[0]}")
         findings = self._check(lockdown.tool, lockdown.rule)
         unmet = [each for each in findings if each.status not in (None, Status.PASS)]
         notes = [f"even with the exported files, {each.message}" for each in unmet]

@@ -44,11 +44,11 @@ def run(invocation: Invocation) -> int:
     mandate = mandate_for(policy._replace(taggings=[]), world, options.tag)
     export = Export(registry, options.os, world.today, policy.waivers)
     tools = [registry.tools[id] for id in dict.fromkeys(options.tool or registry.tools)]
+    lockdowns = [each for tool in tools for each in export.add(tool, mandate.rules)]
     try:
-        lockdowns = [each for tool in tools for each in export.add(tool, mandate.rules)]
         _write(export.files, options.out.resolve(), world, force=options.force)
     except RefusedError as refusal:
-        raise EnforceError(f"nothing is exported: {refusal}") from None
+        raise EnforceError(f"cannot export: {refusal}") from None
     left_out = [rule.id for rule in policy.rules if rule not in mandate.rules]
     if options.format == "json":
         data = {

@@ -71,7 +71,9 @@ def _organisation(folder: Path, origin: Installation) -> None:
     source = f"git+{origin.url}@{origin.commit}" if origin.commit else origin.url
     requirement = f"agent-enforce @ {source}" if source else f"agent-enforce=={__version__}"
     template = shipped("templates") / "organisation"
-    files = {folder / f.relative_to(template): f for f in template.rglob("*") if f.is_file()}
+    # pip compiles the template's Python file along with ours.
+    found = (each for each in template.rglob("*") if each.is_file() and each.suffix != ".pyc")
+    files = {folder / each.relative_to(template): each for each in found}
     _fill(files, {"SCHEMA": _schema_url(origin), "REQUIREMENT": requirement})
     say(f"Wrote a policy repository to {folder}. Its README.md says how to adopt it.")
     say(f"pyproject.toml pins {requirement}")
