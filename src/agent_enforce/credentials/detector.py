@@ -53,6 +53,8 @@ class Credential(NamedTuple):
     end: int
     value: str
     """Never to be shown or stored."""
+    name: str = ""
+    """The key that it is assigned to, or the host that it logs in to."""
 
     def __repr__(self) -> str:
         return f"<{self.kind} at {self.start}>"
@@ -143,9 +145,9 @@ def _decoded(word: bytes) -> bytes | None:
 
 def _url_passwords(data: bytes) -> Iterator[Credential]:
     for match in re.finditer(_URL, data):
-        user, password, _ = (part.decode("latin-1") for part in match.groups())
+        user, password, host = (part.decode("latin-1") for part in match.groups())
         if password not in (user, "x-oauth-basic") and not is_placeholder(password):
-            yield Credential("password in a URL", *match.span(2), password)
+            yield Credential("password in a URL", *match.span(2), password, host)
 
 
 def _assignments(data: bytes, lower: bytes) -> Iterator[Credential]:
@@ -159,12 +161,14 @@ def _assignments(data: bytes, lower: bytes) -> Iterator[Credential]:
         name = re.split(rb"[^\w-]", re.sub(rb"\\[nrt]", b" ", before))[-1].decode()
         held = secrecy(name)
         if held and _is_literal(held, value, quoted):
-            yield Credential(held, match.start("value"), match.start("value") + len(value), value)
+            start = match.start("value")
+            yield Credential(held, start, start + len(value), value, name)
 
 
 def _is_literal(held: str, value: str, quoted: bool) -> bool:
-    code = r"[\w.]+[(\[].*|[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+|[a-z]+(?:_[a-z]+\d*)+|[*&(].*"
-    if is_placeholder(value) or names_something(value):
+    code = r"[\w.]+[(\[].*|[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+|[a-z]+(?:_[a-z]+\d*)+|[*&({].*"
+    dotted_name = re.fullmatch(r"(?:[a-z]+\d?[.-]){2,}[a-z][\w./*-]*|AWS4-.*", value[:256])
+    if is_placeholder(value) or names_something(value) or (dotted_name and held == "secret"):
         return False
     if not quoted and re.fullmatch(code, value[:256]):
         return False

@@ -16,13 +16,13 @@ _NOT_SECRET = (
     r"|pattern|label|policy|user|username|host|domain|scopes?|sock|version|address|at)$"
 )
 _REFERENCE = (
-    r"\$[{(]|^\$[A-Za-z_][\w:]*$|\$[A-Z_]{3}|\{\{|\{[\w.:/~ -]*\}|%\w+%|%\(\w+\)|^%s$|<[^<>]*>"
+    r"\$[{(]|^\$[A-Za-z_][\w:]*$|\$[A-Z_]{3}|\{\{|\{[\w.:/~! -]*\}|%\w+%|%\(\w+\)|^%s$|<[^<>]*>"
     r"|^[<`]|^\[.*\]$|^(?:op|vault|env|file|keyring|keychain|secret|ssm|arn|ref\+\w+):|^os\.environ"
 )
 _STAND_IN_WORDS = "example your placeholder redacted changeme dummy sample replace insert xxxx"
 _WEAK_STAND_IN = (
     r"(?i)(?<![a-z])(?:my|test|fake|mock|demo|change|here|todo|tbd|none|null|not|foo|bar|some"
-    r"|enter|paste|put|goes|xxx|required|optional|unused|local|dev|default|sk-\.\.)(?![a-z0-9])"
+    r"|enter|paste|put|goes|xxx|required|optional|unused|local|dev|default)(?![a-z0-9])"
 )
 _STOCK_VALUE = (
     r"(?i)(?:sk|my|the|a|new|old|top|super|very|secure|strong|secret|s3cr3t|pass(?:word|wd)?|pwd?"

@@ -1,0 +1,82 @@
+"""`enforce scan [--canary TEXT]...`."""
+
+import sys
+import time
+from argparse import ArgumentParser
+from importlib.util import find_spec
+
+from agent_enforce.cli.invocation import Invocation, require_known
+from agent_enforce.cli.options import share
+from agent_enforce.errors import EnforceError
+from agent_enforce.report.terminal import Pen
+from agent_enforce.scan import output
+from agent_enforce.scan.holdings import find_holdings
+from agent_enforce.scan.inventory import size_of
+from agent_enforce.scan.matching import Query
+from agent_enforce.scan.survey import survey
+
+_CANARY_LENGTHS = range(4, 1001)
+
+
+def configure(parser: ArgumentParser) -> None:
+    helps = {
+        "tool": "search only the tools named",
+        "format": "text (default), json or sarif",
+        "strict": "fail too if a file could not be searched",
+    }
+    share(parser, "-C", "--tool", "--system-root", "--format", "--strict", **helps)
+    parser.add_argument(
+        "--canary", metavar="TEXT", action="append", default=[], help="search for this text too"
+    )
+    parser.add_argument(
+        "--deep", action="store_true", help="add kingfisher's rules, offline (needs the deep extra)"
+    )
+
+
+def run(invocation: Invocation) -> int:
+    options, world = invocation.options, invocation.world
+    format = options.format or "text"
+    require_known("format", format, output.FORMATS)
+    query = _query(invocation)
+    holdings = find_holdings(world, invocation.registry, options.tool)
+    progress = _Progress()
+    try:
+        found = survey(holdings, query, progress.show)
+    finally:
+        progress.clear()
+    print(output.FORMATS[format](output.as_data(found, world), Pen(invocation.colour)))
+    return 1 if found.secrets or (options.strict and found.unread) else 0
+
+
+def _query(invocation: Invocation) -> Query:
+    canaries = tuple(dict.fromkeys(invocation.options.canary))
+    if any(len(canary.strip()) not in _CANARY_LENGTHS for canary in canaries):
+        raise EnforceError("a canary must have 4 to 1000 characters")
+    if not invocation.options.deep:
+        return Query(canaries)
+    if not find_spec("kingfisher_sdk"):
+        raise EnforceError("--deep needs kingfisher: install agent-enforce with the extra [deep]")
+    from agent_enforce.scan.deep import scanner
+
+    cache = invocation.world.own_folder("cache") / "kingfisher"
+    scanner(cache)  # compiled once here, not by every worker
+    return Query(canaries, cache)
+
+
+class _Progress:
+    """One line that is redrawn on a terminal; in a log, a line now and then."""
+
+    def __init__(self) -> None:
+        self._on_terminal = sys.stderr.isatty()
+        self._next = time.monotonic() + (0 if self._on_terminal else 10)
+
+    def show(self, done: int, total: int) -> None:
+        if time.monotonic() >= self._next:
+            self._next = time.monotonic() + (0.1 if self._on_terminal else 10)
+            line = f"searched {size_of(done)} of {size_of(total)}"
+            sys.stderr.write(f"\r{line:40}" if self._on_terminal else f"{line}\n")
+            sys.stderr.flush()
+
+    def clear(self) -> None:
+        if self._on_terminal:
+            print(f"\r{'':40}\r", end="", file=sys.stderr, flush=True)

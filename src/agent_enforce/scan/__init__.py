@@ -1,0 +1,1 @@
+"""The tools' stored copies: listing them, and searching them."""

@@ -1,0 +1,50 @@
+"""Who can read a store."""
+
+from functools import cache
+from pathlib import Path
+
+from agent_enforce.scan.holdings import Holding
+from agent_enforce.world.world import World
+
+AUDIENCES = {
+    "owner": "its owner",
+    "group": "its owner's group",
+    "machine": "everyone on this machine",
+    "repository": "everyone with the repository",
+    "service": "the service",
+    "unknown": "unknown",
+}
+_GROUP_READS, _OTHERS_READ = 0o040, 0o004
+
+
+def audience(holding: Holding, world: World) -> str | None:
+    """The widest for any of its files, as a key of `AUDIENCES`. None if nothing is stored."""
+
+    @cache
+    def reach(folder: Path) -> int:
+        """2 if everyone can pass through the folder and its parents, 1 if its group can."""
+        found = world.files.stat(folder)
+        own = _widest(found.st_mode << 2) if found else 2
+        return own if folder == folder.parent else min(own, reach(folder.parent))
+
+    place, repository = holding.store.place, world.repository
+    if isinstance(place, str):
+        return "service"
+    if not holding.files:
+        return "unknown" if holding.unread else None
+    if repository.contains(place):
+        inside = f":(literal){place.relative_to(repository.top_of(place)).as_posix()}"
+        tracked = repository.matching([inside], untracked=False)
+        if any(repository.top_of(place) / name in holding.files for name in tracked):
+            return "repository"
+    if world.platform == "windows":  # access lists decide there, and are not read
+        return "unknown"
+    widest = max(
+        min(_widest(found.st_mode), reach(world.files.resolve(path).parent))
+        for path, found in holding.files.items()
+    )
+    return ("owner", "group", "machine")[widest]
+
+
+def _widest(mode: int) -> int:
+    return 2 if mode & _OTHERS_READ else 1 if mode & _GROUP_READS else 0

@@ -1,0 +1,43 @@
+"""The rows of a SQLite file, read without touching it."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from agent_enforce.scan.streams import BLOCK
+
+MAGIC = b"SQLite format 3\0"
+COMPANIONS = ("-wal", "-journal")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[sqlite3.Connection]:
+    """Even a read-only connection writes beside a log, so with a log it gets a private copy."""
+    with ExitStack() as stack:
+        log, uri = Path(f"{path}-wal"), f"{path.as_uri()}?immutable=1"
+        if log.is_file() and log.stat().st_size:
+            copy = Path(stack.enter_context(TemporaryDirectory(prefix="enforce-")), "copy")
+            shutil.copyfile(log, f"{copy}-wal")
+            uri = shutil.copyfile(path, copy).as_uri()
+        connection = stack.enter_context(closing(sqlite3.connect(uri, uri=True)))
+        connection.text_factory = bytes
+        connection.execute("PRAGMA trusted_schema = OFF")
+        yield connection
+
+
+def tables(connection: sqlite3.Connection) -> list[str]:
+    """A virtual table has no pages; its text is in ordinary tables."""
+    query = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
+    return [name.decode(errors="replace") for (name,) in connection.execute(query)]
+
+
+def cells(connection: sqlite3.Connection, table: str) -> Iterator[bytes]:
+    quoted = table.replace('"', '""')
+    for row in connection.execute(f'SELECT * FROM "{quoted}"'):
+        for cell in row:
+            if isinstance(cell, bytes):
+                yield from (cell[start : start + BLOCK] for start in range(0, len(cell), BLOCK))
+                yield b"\0"

@@ -1,0 +1,113 @@
+"""From the stores that plugins describe to the files that are in them."""
+
+import os
+import stat
+from collections.abc import Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.errors import blaming
+from agent_enforce.judge.presence import find_subjects
+from agent_enforce.plugin.registry import Registry
+from agent_enforce.plugin.stores import Store
+from agent_enforce.settings.view import Presence, View
+from agent_enforce.world.world import World
+
+
+class Owner(NamedTuple):
+    id: str
+    name: str
+
+
+class Holding(NamedTuple):
+    owner: Owner
+    store: Store
+    files: dict[Path, os.stat_result]
+    unread: dict[Path, str]
+    """What could not be looked into, and why."""
+
+    @property
+    def size(self) -> int:
+        return sum(found.st_size for found in self.files.values())
+
+
+def find_holdings(world: World, registry: Registry, only: Collection[str]) -> list[Holding]:
+    """Those of every tool in use here, and whatever a tool that is gone has left behind."""
+    holdings: list[Holding] = []
+    walker = _Walker(world)
+    for owner, in_use, stores in _stores(world, registry, only):
+        owned = [walker.holding(owner, store) for store in stores]
+        if in_use:
+            holdings += owned
+        else:
+            holdings += [each for each in owned if each.files or each.unread]
+    return holdings
+
+
+def _stores(
+    world: World, registry: Registry, only: Collection[str]
+) -> Iterator[tuple[Owner, bool, list[Store]]]:
+    subjects = find_subjects(world, "machine", registry.tools.values(), (), only)
+    present = {subject.tool.id: subject.presence for subject in subjects}
+    for tool in registry.tools.values():
+        if not only or tool.id in only:
+            view = View(world, "machine", present.get(tool.id) or Presence(tool.id, False, False))
+            with blaming(f"for {tool.id}"):
+                describe = tool.part("stores", "stores")
+                stores = list(describe(tool.load(view))) if describe else []
+            yield Owner(tool.id, tool.name), tool.id in present, stores
+    for add_on in () if only else registry.add_ons.values():
+        with blaming(f"for {add_on.id}"):
+            stores = list(add_on.stores(View(world, "machine", Presence(add_on.id, False, False))))
+        yield Owner(add_on.id, add_on.name), bool(stores), stores
+
+
+class _Walker:
+    """Hands out each file once, however many stores and links lead to it."""
+
+    def __init__(self, world: World) -> None:
+        self._files, self._root = world.files, world.repository.root
+        # Where the home folder is the repository, its links are the user's own.
+        self._distrust_links = not world.home.is_relative_to(self._root)
+        self._seen: set[tuple[int, int]] = set()
+
+    def holding(self, owner: Owner, store: Store) -> Holding:
+        holding = Holding(owner, store, {}, {})
+        waiting = [store.place] if isinstance(store.place, Path) else []
+        entered: set[tuple[int, int]] = set()
+        while waiting:
+            path = waiting.pop()
+            try:
+                waiting += reversed(self._visit(path, holding, entered))
+            except OSError as error:
+                holding.unread[path] = str(error.strerror).lower()
+        return holding
+
+    def _visit(self, path: Path, holding: Holding, entered: set[tuple[int, int]]) -> list[Path]:
+        store, found = holding.store, self._files.stat(path)
+        if found is None:
+            self._files.read(path)  # raises if it is there but out of reach
+            return []
+        identity = (found.st_dev, found.st_ino)
+        if identity in self._seen or identity in entered:
+            return []
+        if self._leaves_repository(path):
+            holding.unread[path] = "it is a link that leads out of the repository"
+        elif stat.S_ISREG(found.st_mode):
+            self._seen.add(identity)
+            holding.files[path] = found
+        elif stat.S_ISDIR(found.st_mode):
+            only = store.only if path == store.place else ()
+            (entered if only or store.skip else self._seen).add(identity)
+            names = (name for name in self._files.names(path) if not _any(name, store.skip))
+            return [path / name for name in names if not only or _any(name, only)]
+        return []
+
+    def _leaves_repository(self, path: Path) -> bool:
+        inside = self._distrust_links and path.is_relative_to(self._root)
+        return inside and not self._files.resolve(path).is_relative_to(self._root)
+
+
+def _any(name: str, globs: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, glob) for glob in globs)

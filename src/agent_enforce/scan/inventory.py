@@ -1,0 +1,81 @@
+"""The output of `enforce inventory`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from agent_enforce.report.terminal import Pen, counted, table
+from agent_enforce.scan.audience import AUDIENCES, audience
+from agent_enforce.scan.holdings import Holding
+from agent_enforce.world.world import World
+
+_ABOUT = {"this": "this repository", "all": "all repositories", "other": "other repositories"}
+_STATES = {True: "on", False: "off", None: "unknown"}
+
+
+def rows(holdings: list[Holding], world: World) -> list[dict[str, Any]]:
+    """A place that is empty is worth a row only if a session started here could fill it."""
+    return [
+        _row(each, world)
+        for each in holdings
+        if each.files or each.unread or each.store.about != "other"
+    ]
+
+
+def _row(holding: Holding, world: World) -> dict[str, Any]:
+    store = holding.store
+    return {
+        "tool": holding.owner.id,
+        "tool_name": holding.owner.name,
+        "store": store.name,
+        "capture": _STATES[store.on],
+        "about": store.about,
+        "path": world.show(store.place) if isinstance(store.place, Path) else None,
+        "only": list(store.only),
+        "service": store.place if isinstance(store.place, str) else None,
+        "files": len(holding.files),
+        "bytes": holding.size,
+        "readers": audience(holding, world),
+        "unread": [{"path": world.show(path), "why": why} for path, why in holding.unread.items()],
+    }
+
+
+def as_json(stores: list[dict[str, Any]]) -> str:
+    return json.dumps({"version": 1, "stores": stores}, indent=2)
+
+
+def as_text(stores: list[dict[str, Any]], pen: Pen) -> str:
+    if not stores:
+        return "No sign of any tool, and nothing stored."
+    heads = ("STORE", "CAPTURE", "HOLDS", "SIZE", "READABLE BY", "WHERE")
+    head, *body = table([heads, *map(_cells, stores)], "  ")
+    lines, tool = [pen(head, "dim")], None
+    for row, line in zip(stores, body, strict=True):
+        lines += [pen(row["tool_name"], "bold")] if row["tool"] != tool else []
+        lines += [line]
+        lines += [pen(f"    not read: {e['path']}: {e['why']}", "yellow") for e in row["unread"]]
+        tool = row["tool"]
+    on = sum(row["capture"] == "on" for row in stores)
+    files, size = (sum(row[field] for row in stores) for field in ("files", "bytes"))
+    total = f"{counted(on, 'capture path')} on; {size_of(size)} in {counted(files, 'file')}."
+    return "\n".join([*lines, "", f"{total} `enforce scan` searches them for credentials."])
+
+
+def _cells(row: dict[str, Any]) -> tuple[str, ...]:
+    only = row["only"]
+    names = "" if not only else f"/{only[0]}" if len(only) == 1 else f"/{{{','.join(only)}}}"
+    return (
+        row["store"],
+        row["capture"],
+        _ABOUT[row["about"]],
+        size_of(row["bytes"]) if row["files"] else "-",
+        AUDIENCES.get(row["readers"], "-"),
+        row["service"] or row["path"] + names,
+    )
+
+
+def size_of(count: float) -> str:
+    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size:
+            return f"{count / size:.1f} {unit}"
+    return f"{count:.0f} B"

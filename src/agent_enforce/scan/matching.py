@@ -1,0 +1,79 @@
+"""Finding credentials and canaries in a stream of bytes."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.credentials.detector import LONGEST, Credential, credentials_in
+from agent_enforce.scan.streams import windows
+
+CANARY = "canary"
+_SURROGATES = rb"(d[89ab][0-9a-f]{2})\\{1,8}u(d[c-f][0-9a-f]{2})"
+_ESCAPE = rb"\\\\{0,7}+(?:/|u(?i:%b|(?!00[01])([0-9a-f]{4})))" % _SURROGATES
+_SLACK = 64
+"""An escape that is cut in two moves a window's edge a little, so windows claim a little more."""
+
+
+class Query(NamedTuple):
+    canaries: tuple[str, ...] = ()
+    deep_cache: Path | None = None
+    """Where kingfisher keeps its compiled rules, if it is to be used."""
+
+
+def search(blocks: Iterable[bytes], query: Query) -> Iterator[tuple[Credential, int]]:
+    """Each find, with the number of line ends before it. One may come twice."""
+    lines = 0
+    for before, own, after in windows(blocks, LONGEST):
+        yield from search_window(before, own, after, query, lines)
+        lines += own.count(b"\n")
+
+
+def search_window(
+    before: bytes, own: bytes, after: bytes, query: Query, lines: int
+) -> Iterator[tuple[Credential, int]]:
+    data = _unescaped(b"".join((before, own, after)))
+    first, last = len(_unescaped(before)) - _SLACK, len(data) - len(_unescaped(after)) + _SLACK
+    found = credentials_in(data)
+    if query.deep_cache:
+        from agent_enforce.scan.deep import more_credentials
+
+        found += more_credentials(data, found, query.deep_cache)
+    canaries = [each for canary in query.canaries for each in _canary_in(data, canary)]
+    lines, counted_to = lines - before.count(b"\n"), 0
+    for each in sorted(found + canaries, key=lambda each: each.start):
+        if first <= each.start < last:
+            lines, counted_to = lines + data.count(b"\n", counted_to, each.start), each.start
+            yield each, lines
+
+
+def _unescaped(data: bytes) -> bytes:
+    """With the escapes undone that some JSON writers use for ordinary characters.
+
+    The detector sees through the others, and line ends stay as they are.
+    """
+    return re.sub(_ESCAPE, _character, data)
+
+
+def _character(escape: re.Match[bytes]) -> bytes:
+    units = bytes.fromhex(b"".join(filter(None, escape.groups())).decode())
+    return units.decode("utf-16-be", "replace").encode() or b"/"
+
+
+def _canary_in(data: bytes, canary: str) -> Iterator[Credential]:
+    for spelling in _spellings(canary):
+        start = data.find(spelling)
+        while start >= 0:
+            yield Credential(CANARY, start, start + len(spelling), canary)
+            start = data.find(spelling, start + len(spelling))
+
+
+@cache
+def _spellings(canary: str) -> set[bytes]:
+    """As it is, and in a JSON string up to three deep."""
+    forms = [canary]
+    for _ in range(3):
+        forms.append(json.dumps(forms[-1], ensure_ascii=False)[1:-1])
+    return {_unescaped(form.encode(errors="surrogateescape")) for form in forms}

@@ -1,0 +1,114 @@
+"""Searching every store on all cores, and grouping what is found by secret."""
+
+import signal
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.scan import databases
+from agent_enforce.scan.holdings import Holding
+from agent_enforce.scan.matching import CANARY, Query
+from agent_enforce.scan.streams import BLOCK, head_of
+from agent_enforce.scan.worker import MOST_LINES, Job, Outcome, can_be_split, run_jobs
+
+STRETCH = 8 * BLOCK
+"""The work that a process is given at a time."""
+_COST_OF_A_FILE = 8192
+
+
+class Copy(NamedTuple):
+    holding: Holding
+    path: Path
+    part: str
+    lines: list[int]
+
+
+class Secret(NamedTuple):
+    kind: str
+    masked: str
+    copies: list[Copy]
+
+
+class Survey(NamedTuple):
+    holdings: list[Holding]
+    query: Query
+    secrets: list[Secret]
+    unread: list[tuple[Holding, Path, str]]
+
+
+def survey(holdings: list[Holding], query: Query, progress: Callable[[int, int], None]) -> Survey:
+    holder = {path: holding for holding in holdings for path in holding.files}
+    unread = {path: (each, path, why) for each in holdings for path, why in each.unread.items()}
+    jobs = list(_jobs(holder))
+    secrets: dict[bytes, Secret] = {}
+    copies: dict[tuple[bytes, Path, str], Copy] = {}
+    lines_before, done, total = Counter[Path](), 0, sum(job.size for job in jobs)
+    for outcome in _outcomes(list(_batches(jobs)), query):
+        job = outcome.job
+        holding = holder[job.path]
+        for key, sightings in outcome.sightings.items():
+            first = min(sightings, key=lambda each: (each.line or 0, each.kind, each.masked))
+            secret = secrets.setdefault(first.identity, Secret(first.kind, first.masked, []))
+            if key not in copies:
+                copies[key] = Copy(holding, first.path, first.part, [])
+                secret.copies.append(copies[key])
+            lines = {lines_before[job.path] + each.line for each in sightings if each.line}
+            copies[key].lines[:] = sorted(lines.union(copies[key].lines))[:MOST_LINES]
+        lines_before[job.path] += outcome.line_ends
+        unread |= {path: (holding, path, why) for path, why in outcome.unread.items()}
+        progress(done := done + job.size, total)
+    found = sorted(secrets.values(), key=lambda each: (each.kind != CANARY, each.kind, each.masked))
+    return Survey(holdings, query, found, list(unread.values()))
+
+
+def _jobs(holder: dict[Path, Holding]) -> Iterator[Job]:
+    for path, holding in holder.items():
+        size = holding.files[path].st_size
+        if _goes_with_its_database(path, holder):
+            continue
+        if size > STRETCH and can_be_split(path):
+            yield from (Job(path, min(STRETCH, size - at), at) for at in range(0, size, STRETCH))
+        else:
+            yield Job(path, size, login_tables=holding.store.login_tables)
+
+
+def _goes_with_its_database(path: Path, holder: dict[Path, Holding]) -> bool:
+    if not path.name.endswith(databases.COMPANIONS):
+        return False
+    database = path.parent / path.name.rpartition("-")[0]
+    return database in holder and head_of(database) == databases.MAGIC
+
+
+def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
+    batch, cost = list[Job](), 0
+    for job in jobs:
+        batch.append(job)
+        cost += job.size + _COST_OF_A_FILE
+        if cost >= STRETCH:
+            yield batch
+            batch, cost = [], 0
+    if batch:
+        yield batch
+
+
+def _outcomes(batches: list[list[Job]], query: Query) -> Iterator[Outcome]:
+    """In the order of the jobs."""
+    work = partial(run_jobs, query=query)
+    if len(batches) < 2:
+        yield from (outcome for batch in batches for outcome in work(batch))
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=_leave_ctrl_c_to_parent)
+    try:
+        yield from (outcome for outcomes in pool.map(work, batches) for outcome in outcomes)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _leave_ctrl_c_to_parent() -> None:
+    """So that a worker prints no traceback, and removes its copy of a database."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,0 +1,150 @@
+"""Searching one file, or one stretch of a large one. No secret's value leaves this module."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+from io import BufferedReader
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.credentials.detector import LONGEST, Credential
+from agent_enforce.credentials.shapes import VENDOR_TOKENS
+from agent_enforce.masking import mask
+from agent_enforce.scan import databases, streams
+from agent_enforce.scan.matching import CANARY, Query, search, search_window
+
+MOST_LINES = 10
+"""For each secret in each file."""
+
+# In a database's pages, a value follows the one before it with nothing between them.
+_GLUED = (
+    b"ghp_",
+    b"gho_",
+    b"github_pat_",
+    b"glpat-",
+    b"sk-ant-",
+    b"sk-proj-",
+    b"sk_live_",
+    b"AKIA",
+)
+
+
+class Job(NamedTuple):
+    path: Path
+    size: int
+    start: int = 0
+    """With `size`, the stretch to search, if the file is plain text."""
+    login_tables: tuple[str, ...] = ()
+
+
+class Sighting(NamedTuple):
+    identity: bytes
+    """A digest, to group by. It is never printed, since a weak password could be got from it."""
+    kind: str
+    masked: str
+    path: Path
+    line: int | None
+    """Counted from the start of the job's stretch."""
+    part: str
+
+
+class Outcome:
+    def __init__(self, job: Job, query: Query) -> None:
+        self.job, self._query = job, query
+        self.line_ends = 0
+        self.unread: dict[Path, str] = {}
+        self.sightings: dict[tuple[bytes, Path, str], set[Sighting]] = {}
+
+    def add(self, found: Credential, path: Path, line: int | None = None, part: str = "") -> None:
+        text = f"{found.kind == CANARY}{found.value}"
+        identity = hashlib.sha256(text.encode(errors="replace")).digest()
+        here = self.sightings.setdefault((identity, path, part), set())
+        if len(here) < MOST_LINES:
+            here.add(Sighting(identity, found.kind, self._masked(found), path, line, part))
+
+    def _masked(self, found: Credential) -> str:
+        canaries = self._query.canaries
+        if found.kind == CANARY:
+            return f"number {canaries.index(found.value) + 1}"
+        vendor = found.value[:4] if found.kind in VENDOR_TOKENS else ""
+        return f"{vendor}********" + (f" for {mask(found.name, canaries)}" if found.name else "")
+
+
+def can_be_split(path: Path) -> bool:
+    head = streams.head_of(path)
+    return head != databases.MAGIC and not streams.unpacker(path, head)
+
+
+def run_jobs(jobs: list[Job], query: Query) -> list[Outcome]:
+    return [_run(job, query) for job in jobs]
+
+
+def _run(job: Job, query: Query) -> Outcome:
+    outcome, path = Outcome(job, query), job.path
+    try:
+        with path.open("rb") as file:
+            head = file.peek(streams.HEAD)[: streams.HEAD]
+            if head == databases.MAGIC:
+                _search_database(outcome, query)
+            elif unpack := streams.unpacker(path, head):
+                for found, _ in search(unpack(file), query):
+                    outcome.add(found, path)
+            else:
+                _search_stretch(file, outcome, query)
+                if name := streams.closed_format(head):
+                    outcome.unread[path] = f"it is compressed with {name}"
+    except streams.DAMAGE:
+        outcome.unread[path] = "it is damaged, and was searched only up to the damage"
+    except FileNotFoundError:
+        pass  # a running agent removed it
+    except OSError as error:
+        outcome.unread[path] = str(error.strerror).lower()
+    return outcome
+
+
+def _search_stretch(file: BufferedReader, outcome: Outcome, query: Query) -> None:
+    job = outcome.job
+    for start in range(job.start, job.start + job.size, streams.BLOCK):
+        file.seek(max(0, start - LONGEST))
+        before = file.read(min(start, LONGEST))
+        own, after = file.read(streams.BLOCK), file.read(LONGEST)
+        for found, line_ends in search_window(before, own, after, query, outcome.line_ends):
+            outcome.add(found, job.path, line_ends + 1)
+        outcome.line_ends += own.count(b"\n")
+
+
+def _search_database(outcome: Outcome, query: Query) -> None:
+    """Rows, since pages cut long values; then the pages, since they keep deleted rows."""
+    path, in_rows = outcome.job.path, set[str]()
+    for table, found in _in_rows(outcome, query):
+        in_rows.add(found.value)
+        if found.kind == CANARY or table not in outcome.job.login_tables:
+            outcome.add(found, path, part=f"table {table}")
+    starts = {value[:length] for value in in_rows for length in range(6, 41)}
+    for each in filter(Path.is_file, (Path(f"{path}{end}") for end in ("", *databases.COMPANIONS))):
+        with each.open("rb") as file:
+            for found, _ in search(map(_unglued, streams.plain(file)), query):
+                # Cut short by the end of a page, or run together with the next value.
+                glued = any(found.value[:length] in in_rows for length in range(6, 41))
+                in_a_row = found.value in in_rows or (
+                    found.kind != CANARY and (glued or found.value[:40] in starts)
+                )
+                if not in_a_row:
+                    outcome.add(found, each, part="in no current row")
+
+
+def _in_rows(outcome: Outcome, query: Query) -> Iterator[tuple[str, Credential]]:
+    path = outcome.job.path
+    try:
+        with databases.opened(path) as connection:
+            for table in databases.tables(connection):
+                for found, _ in search(databases.cells(connection, table), query):
+                    yield table, found
+    except (sqlite3.Error, OSError, UnicodeError) as error:
+        outcome.unread[path] = f"its rows cannot be read ({error}); its bytes were searched"
+
+
+def _unglued(block: bytes) -> bytes:
+    for prefix in _GLUED:
+        block = block.replace(prefix, b" " + prefix)
+    return block
