@@ -9,7 +9,7 @@ from agent_enforce.scan.audience import AUDIENCES, audience
 from agent_enforce.scan.holdings import Holding
 from agent_enforce.world.world import World
 
-_ABOUT = {"this": "this repository", "all": "all repositories", "other": "other repositories"}
+_ABOUT = {"this": "this repository", "all": "all repositories", "other": "other projects"}
 _STATES = {True: "on", False: "off", None: "unknown"}
 
 

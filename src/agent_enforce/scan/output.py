@@ -40,7 +40,8 @@ def as_data(survey: Survey, world: World) -> Data:
             "part": hidden(copy.part) or None,
         }
 
-    holdings = survey.holdings
+    holdings, unread = survey.holdings, {path for _, path, _ in survey.unread}
+    whole = [found for each in holdings for path, found in each.files.items() if path not in unread]
     return {
         "version": 1,
         "findings": [
@@ -58,8 +59,8 @@ def as_data(survey: Survey, world: World) -> Data:
         ],
         "searched": {
             "tools": list(dict.fromkeys(each.owner.id for each in holdings if each.files)),
-            "files": sum(len(each.files) for each in holdings),
-            "bytes": sum(each.size for each in holdings),
+            "files": len(whole),
+            "bytes": sum(found.st_size for found in whole),
             "deep": survey.query.deep_cache is not None,
         },
     }
@@ -95,8 +96,9 @@ def _not_searched(data: Data) -> list[str]:
 
 def _summary(data: Data) -> list[str]:
     searched, findings = data["searched"], data["findings"]
-    if not searched["files"]:
-        return ["No stored copies were found, so nothing was searched."]
+    if not (searched["files"] or findings):
+        why = "could be read" if data["unread"] else "were found"
+        return [f"No stored copies {why}, so nothing was searched."]
     canaries = sum(each["kind"] == CANARY for each in findings)
     credentials = len(findings) - canaries
     found = [counted(credentials, "credential")] if credentials else []

@@ -66,7 +66,7 @@ def survey(holdings: list[Holding], query: Query, progress: Callable[[int, int],
 def _jobs(holder: dict[Path, Holding]) -> Iterator[Job]:
     for path, holding in holder.items():
         size = holding.files[path].st_size
-        if _goes_with_its_database(path, holder):
+        if not size or _goes_with_its_database(path, holder):
             continue
         if size > STRETCH and can_be_split(path):
             yield from (Job(path, min(STRETCH, size - at), at) for at in range(0, size, STRETCH))

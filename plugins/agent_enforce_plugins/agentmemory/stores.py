@@ -1,0 +1,37 @@
+"""What agentmemory keeps on disk. Its server takes in every repository."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from agent_enforce.api import Status, Store
+from agent_enforce_plugins._common.places import app_data, left_behind
+from agent_enforce_plugins.agentmemory.layers import ServerSettings
+
+_STATE = ("state_store.db*", "stream_store", "instance-*")
+
+
+def stores(settings: ServerSettings) -> Iterator[Store]:
+    view = settings.view
+    own, usual = view.home / ".agentmemory", app_data(view, windows="APPDATA") / "agentmemory"
+
+    def value(name: str) -> str:
+        return str(settings.text(name).value)
+
+    def place(name: str, default: Path) -> Path:
+        text = value(name)
+        return view.home / text[2:] if text.startswith("~/") else view.cwd / (text or default)
+
+    nearby = view.cwd / "data"
+    started_here = any(view.exists(nearby / name) for name in ("state_store.db", "iii-config.yaml"))
+    data = place("AGENTMEMORY_DATA_DIR", nearby if started_here else usual)
+    snapshots, exports = (value(n) == "true" for n in ("SNAPSHOT_ENABLED", "OBSIDIAN_AUTO_EXPORT"))
+    yield Store("memory", data, only=_STATE, skip=("iii-config.yaml",))
+    yield Store("images", own / "images")
+    yield Store("offline notes", place("STANDALONE_PERSIST_PATH", own / "standalone.json"))
+    yield Store("snapshots", place("SNAPSHOT_DIR", own / "snapshots"), snapshots)
+    yield Store("exports", place("AGENTMEMORY_EXPORT_ROOT", own) / "vault", exports)
+    if any(each.status is Status.UNKNOWN for each in settings.out_of_sight()):
+        yield Store("memory", "a server on another host")
+    yield from left_behind(Store("memory", each, only=_STATE) for each in (usual, nearby))
+    # Exports by hand land here too, beside its settings and the engine.
+    yield Store("other files", own, None, "other", skip=(".env*", "*.yaml", "bin"))
