@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent_enforce.api import Finding, HiddenNames, Lines, Place, Role, View, fails
 
-_INTERACTIVE_GUARD = r"\$-|\$\{?PS1"
+_INTERACTIVE_TEST = r"\$-|\$\{?PS1"
 _COMMAND_START = r"(?:^|[;&|{]|\bthen\b|\belse\b|\bdo\b)\s*"
 _EXPORT = rf"{_COMMAND_START}(?:export|(?:declare|typeset)\s+-\w*x\w*)\s+([^;&|]*)"
 _SOURCE = rf"""{_COMMAND_START}(?:source|\.)\s+["']?([^\s"';&|]+)"""
@@ -16,15 +16,16 @@ Exports = dict[str, Place]
 
 def always_read(view: View, *, bashrc: bool) -> Exports:
     """What a shell exports even when it is neither a login shell nor interactive."""
-    bash = [view.home / ".bashrc"] * bashrc
-    bash += [view.cwd / name for name in [view.env.get("BASH_ENV")] if name]
-    return _exports(view, bash, [Path(view.env.get("ZDOTDIR") or view.home, ".zshenv")])
+    bash = [view.home / ".bashrc"] if bashrc else []
+    if named := view.env.get("BASH_ENV"):
+        bash.append(view.cwd / _with_home(view, named))
+    return _exports(view, bash, [_zsh_folder(view) / ".zshenv"])
 
 
 def read_at_login(view: View) -> Exports:
     profiles = (view.home / name for name in (".bash_profile", ".bash_login", ".profile"))
     bash = [path for path in profiles if view.exists(path)][:1]
-    return _exports(view, bash, [view.home / ".zprofile", view.home / ".zlogin"])
+    return _exports(view, bash, [_zsh_folder(view) / name for name in (".zprofile", ".zlogin")])
 
 
 def started_from_a_shell(view: View) -> bool:
@@ -41,9 +42,18 @@ def exported_again(names: HiddenNames, exports: Exports) -> Iterator[Finding]:
         )
 
 
+def _zsh_folder(view: View) -> Path:
+    return Path(view.env.get("ZDOTDIR") or view.home)
+
+
+def _with_home(view: View, path: str) -> str:
+    return re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/)", lambda _: view.home.as_posix(), path)
+
+
 def _exports(view: View, bash: list[Path], zsh: list[Path]) -> Exports:
-    shell = view.env.get("SHELL", "")
-    files = bash * (not shell.endswith("zsh")) + zsh * (not shell.endswith("bash"))
+    """From the files of the user's shell, or of both if it is neither."""
+    shell = Path(view.env.get("SHELL", "")).name
+    files = {"bash": bash, "zsh": zsh}.get(shell, bash + zsh)
     return dict(_scan(view, files, set(), export_all=False))
 
 
@@ -65,17 +75,14 @@ def _scan(
             words = [word for found in re.findall(_EXPORT, unquoted) for word in found.split()]
             words += re.findall(r"^\s*(\w+=)", unquoted) if export_all else []
             yield from ((word.partition("=")[0], script.at("lines", index)) for word in words)
-            sourced = (
-                re.sub(r"^(~|\$HOME|\$\{HOME\})/", "", each) for each in re.findall(_SOURCE, code)
-            )
-            yield from _scan(
-                view, [view.home / each for each in sourced], seen, export_all=export_all
-            )
+            sourced = [view.home / _with_home(view, each) for each in re.findall(_SOURCE, code)]
+            yield from _scan(view, sourced, seen, export_all=export_all)
             export_all = export_all and not re.search(r"\bset\s+(\+a|\+o\s+allexport)", code)
 
 
 def _is_guard(code: str, following: list[str]) -> bool:
-    """The usual "return unless interactive" at the top of .bashrc."""
-    return bool(
-        re.search(_INTERACTIVE_GUARD, code) and re.search(r"\breturn\b", " ".join(following))
-    )
+    """The usual "return unless interactive" at the top of .bashrc, on one line or several."""
+    if not re.search(_INTERACTIVE_TEST, code):
+        return False
+    statement = " ".join(following) if re.match(r"\s*(case|if)\b", code) else code
+    return bool(re.search(r"\breturn\b", re.split(r"\b(?:esac|fi)\b", statement)[0]))

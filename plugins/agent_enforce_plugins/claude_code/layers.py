@@ -26,17 +26,31 @@ from agent_enforce_plugins._common.plist import managed_preferences
 _SHAPE = Path(__file__).with_name("shape.json")
 _LOCAL_FILE = ".claude/settings.local.json"
 _PERMISSION_RULES: list[Key] = [("permissions", kind) for kind in ("allow", "ask", "deny")]
+CONTENT_IN_TELEMETRY = (
+    "OTEL_LOG_ASSISTANT_RESPONSES",
+    "OTEL_LOG_RAW_API_BODIES",
+    "OTEL_LOG_SYSTEM_PROMPTS",
+    "OTEL_LOG_TOOL_CONTENT",
+    "OTEL_LOG_TOOL_DETAILS",
+    "OTEL_LOG_USER_PROMPTS",
+)
 _NOT_FROM_A_REPOSITORY: list[Key] = [
     ("sandbox", "credentials", "preset"),
     ("sandbox", "filesystem", "disabled"),
     ("env", "CLAUDE_CONFIG_DIR"),
     ("env", "CLAUDE_CODE_ENABLE_TELEMETRY"),
+    ("env", "CLAUDE_CODE_REMOTE_MEMORY_DIR"),
     ("env", "CLAUDE_CODE_SAFE_MODE"),
     ("env", "CLAUDE_CODE_SIMPLE"),
     ("env", "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"),
-    ("env", "OTEL_LOG_TOOL_DETAILS"),
-    ("env", "OTEL_LOG_USER_PROMPTS"),
+    ("env", "CLAUDE_COWORK_MEMORY_PATH_OVERRIDE"),
+    ("env", "CLAUDE_MEMORY_STORES"),
+    *(("env", name) for name in CONTENT_IN_TELEMETRY),
 ]
+_WORDS = {
+    **dict.fromkeys(("1", "true", "yes", "on"), True),
+    **dict.fromkeys(("0", "false", "no", "off"), False),
+}
 
 
 class ClaudeSettings(Settings):
@@ -52,7 +66,7 @@ class ClaudeSettings(Settings):
             layers = [e if e.name == "managed" else e.without(*_PERMISSION_RULES) for e in layers]
         super().__init__(view, layers)
         self.config_dir = config_dir
-        self.remote: list[Layer] = []
+        self.remote: Layer | None = None
         """A managed source that would replace the managed files, if Claude Code applies it."""
 
     def named(self, *names: str) -> list[Layer]:
@@ -61,6 +75,12 @@ class ClaudeSettings(Settings):
     @property
     def managed_file(self) -> Layer:
         return next(layer for layer in self.layers if layer.name == "managed")
+
+    def remembered(self, key: str) -> Setting:
+        """A key of ~/.claude.json, where Claude Code keeps its own state."""
+        state = next(layer for layer in self.layers if layer.name == "state")
+        value = state.document.data.get(key) if state.document else None
+        return Setting((key,), value, None if value is None else state)
 
     def variable(self, name: str) -> Setting:
         """The `env` block of any file beats the shell."""
@@ -71,8 +91,9 @@ class ClaudeSettings(Settings):
         root_local = _root_local(self.view)
 
         def stays(layer: Layer) -> bool:
-            in_repository = layer.document and layer.name in ("project", "local")
-            return not in_repository or bool(layer.document and layer.document.path == root_local)
+            if layer.document and layer.name in ("project", "local"):
+                return layer.document.path == root_local
+            return True
 
         return ClaudeSettings(self.view, filter(stays, self.layers), self.config_dir)
 
@@ -81,21 +102,31 @@ def switch(value: Any) -> bool | None:
     """A variable as Claude Code reads it: on, off, or neither."""
     while isinstance(value, list) and len(value) == 1:  # JavaScript's String() unwraps these
         value = value[0]
-    word = str(value).strip().lower().removesuffix(".0" if isinstance(value, float) else "")
-    return (
-        True
-        if word in ("1", "true", "yes", "on")
-        else False
-        if word in ("0", "false", "no", "off")
-        else None
-    )
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return _WORDS.get(str(value).strip().lower())
+
+
+def from_any_folder(
+    settings: ClaudeSettings, verdict: Callable[[ClaudeSettings], Iterable[Finding]]
+) -> Iterator[Finding]:
+    """The verdict for this start. What fails only for a start in a subfolder is a limit."""
+    here = list(verdict(settings))
+    yield from here
+    if any(finding.status is Status.FAIL for finding in here):
+        return
+    for finding in verdict(settings.from_a_subfolder()):
+        if finding.status is Status.FAIL:
+            closing = finding.fix if settings.view.scope == "machine" else None
+            yield limit(f"a start in a subfolder skips the shared file: {finding.message}", closing)
 
 
 def load(view: View) -> ClaudeSettings:
     moved = view.env.get("CLAUDE_CONFIG_DIR")
     config_dir = view.cwd / moved if moved else view.home / ".claude"
     state = (config_dir if moved else view.home) / ".claude.json"
-    state = next(filter(view.exists, [config_dir / ".config.json"]), state)
+    if view.exists(config_dir / ".config.json"):  # the older name, which still wins
+        state = config_dir / ".config.json"
     below = [
         Layer("environment", {"env": dict(view.env)}),
         view.layer("state", state, Role.PRIVATE, Json(), fatal=True).only(("env",)),
@@ -108,16 +139,16 @@ def load(view: View) -> ClaudeSettings:
         config_dir = view.cwd / moved
         below[-1] = below[-1].only(("env",))._replace(name="first user")
         below.append(_settings_file(view, "user", config_dir / "settings.json", Role.USER))
-    layers = [*below, *_repository_files(view, config_dir), *managed]
+    own = [each.without(*_NOT_FROM_A_REPOSITORY) for each in _repository_files(view, config_dir)]
+    layers = [*below, *own, *managed]
     if switch(view.env.get("CLAUDE_CODE_RESTRICTED")):
         dropped, why = ("user", "project", "local"), "CLAUDE_CODE_RESTRICTED is set"
         layers = [each._replace(ignored=why) if each.name in dropped else each for each in layers]
     settings = ClaudeSettings(view, layers, config_dir)
     remote = view.layer("managed", config_dir / "remote-settings.json", Role.PRIVATE, Json())
     sources = [remote, *managed_preferences(view, "com.anthropic.claudecode")]
-    settings.remote = [
-        _valid_fields(each)._replace(name="managed") for each in sources if each.data
-    ][:1]
+    if source := next((each for each in sources if each.data), None):
+        settings.remote = _valid_fields(source)._replace(name="managed")
     return settings
 
 
@@ -127,17 +158,15 @@ def _settings_file(view: View, name: str, path: Path, role: Role) -> Layer:
 
 
 def _repository_files(view: View, config_dir: Path) -> Iterator[Layer]:
-    shared, here, root_local = (
-        view.cwd / ".claude/settings.json",
-        view.cwd / _LOCAL_FILE,
-        _root_local(view),
-    )
-    files = [("project", shared, Role.SHARED)] * (shared != config_dir / "settings.json")
-    files += [("local", path, Role.LOCAL) for path in dict.fromkeys([here, root_local or here])]
-    for name, path, role in files:
-        layer = _settings_file(view, name, path, role)
-        if layer.exists or role is Role.SHARED or path == (root_local or here):
-            yield layer.without(*_NOT_FROM_A_REPOSITORY)
+    shared, local_here = view.cwd / ".claude/settings.json", view.cwd / _LOCAL_FILE
+    local = _root_local(view) or local_here
+    if shared != config_dir / "settings.json":  # started at home, that is the user's file
+        yield _settings_file(view, "project", shared, Role.SHARED)
+    if local_here != local:
+        extra = _settings_file(view, "local", local_here, Role.LOCAL)
+        if extra.exists:
+            yield extra
+    yield _settings_file(view, "local", local, Role.LOCAL)
 
 
 def _root_local(view: View) -> Path | None:
@@ -186,9 +215,10 @@ def under_any_management(check: Check) -> Check:
 
     def checked(settings: ClaudeSettings, want: Any) -> Iterator[Finding]:
         yield from check(settings, want)
+        yield limit("flags such as --settings and --setting-sources can change the result")
         if settings.view.platform == "windows" and settings.view.scope == "machine":
             yield limit("policies in the Windows registry are not read")
-        for source in settings.remote:
+        if source := settings.remote:
             rest = [e.only(("env",)) if e.name == "managed" else e for e in settings.layers]
             replaced = ClaudeSettings(settings.view, [*rest, source], settings.config_dir)
             for finding in check(replaced, want):

@@ -2,25 +2,18 @@
 
 from collections.abc import Iterator
 
-from agent_enforce.api import Edit, Finding, Fix, Status, fails, holds, limit
-from agent_enforce_plugins.claude_code.layers import ClaudeSettings, switch
+from agent_enforce.api import Edit, Finding, Fix, fails, holds, limit
+from agent_enforce_plugins.claude_code.layers import ClaudeSettings, from_any_folder, switch
 
 DISABLE = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
 
 def check(settings: ClaudeSettings, want: object) -> Iterator[Finding]:
-    verdict = _verdict(settings)
-    yield verdict
-    if verdict.status is Status.FAIL:
-        return
-    elsewhere = _verdict(settings.from_a_subfolder())
-    if elsewhere.status is Status.FAIL:
-        closing = elsewhere.fix if settings.view.scope == "machine" else None
-        yield limit("a start in a subfolder does not read this file, and has memory on", closing)
+    yield from from_any_folder(settings, lambda start: [is_off(start)])
     yield limit("notes already saved stay on disk, where the agent can still read and write them")
 
 
-def _verdict(settings: ClaudeSettings) -> Finding:
+def is_off(settings: ClaudeSettings) -> Finding:
     enabled = settings.get("autoMemoryEnabled", default=True)
     variable = settings.variable(DISABLE)
     disabled = switch(variable.value)

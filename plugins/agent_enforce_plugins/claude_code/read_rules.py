@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_enforce.api import Gitignore, Layer, PathPattern, Role, View
+from agent_enforce.api import Gitignore, Glob, Layer, PathPattern, Role, View, path_glob
 from agent_enforce_plugins.claude_code.layers import ClaudeSettings
 
 DENY = ("permissions", "deny")
@@ -57,14 +57,14 @@ class ReadTool:
         for layers in by_layer(settings) if groups is None else groups:
             lines: dict[str | None, list[str]] = {}
             for base, pattern in read_rules(settings, layers, cwd):
-                line = re.sub("/+", "/", pattern if base is None else f"/{pattern}").rstrip("\t")
-                line = line.removesuffix("/**") if line.strip("!") != "/**" else line
-                lines.setdefault(base, []).append(re.sub("^#", r"\\#", line))
+                lines.setdefault(base, []).append(_as_line(f"/{pattern}" if base else pattern))
             self._lists += [
                 Gitignore(found, _rooted(base or cwd), fold_case=True)
                 for base, found in lines.items()
             ]
         self.holes = [hole for each in self._lists for hole in each.holes]
+        self._fence = _fence(settings, cwd) if groups is None else []
+        self.holes += self._fence
 
     def blocks(self, path: str) -> bool:
         if self._refuses(path):
@@ -73,7 +73,25 @@ class ReadTool:
         return real != path and self._refuses(real)
 
     def _refuses(self, path: str) -> bool:
+        if self._fence and not any(inside.matches(path) for inside in self._fence):
+            return True
         return any(each.ignores(_rooted(path)) for each in self._lists)
+
+
+def _as_line(pattern: str) -> str:
+    """As Claude Code hands a rule to its gitignore matcher: `dir/**` becomes `dir`."""
+    line = re.sub("/+", "/", pattern).rstrip("\t")
+    if line.strip("!") != "/**":
+        line = line.removesuffix("/**")
+    return re.sub("^#", r"\\#", line)
+
+
+def _fence(settings: ClaudeSettings, cwd: str) -> list[Glob]:
+    """All that stays readable under blockReadsOutsideWorkingDirectories; empty if that is off."""
+    fenced = settings.get("permissions", "blockReadsOutsideWorkingDirectories").value is True
+    if not fenced or settings.get("permissions", "additionalDirectories").value:
+        return []
+    return [path_glob("**").under(folder) for folder in (cwd, settings.config_dir.as_posix())]
 
 
 def _rooted(path: str) -> str:
@@ -83,7 +101,8 @@ def _rooted(path: str) -> str:
 
 def glob_for(pattern: PathPattern) -> str:
     """`pattern` from its base folder, as wide or wider where Claude Code's syntax falls short."""
-    return re.sub(r"\[[!^][^\]]+\]", "?", pattern.relative) + "/**" * pattern.folder_only
+    glob = re.sub(r"\[[!^][^\]]+\]", "?", pattern.relative)
+    return f"{glob}/**" if pattern.folder_only else glob
 
 
 def absolute_glob(folder: str, pattern: PathPattern) -> str:
@@ -102,5 +121,5 @@ def rule_for(pattern: PathPattern, *, under: str | None = None, negatable: bool 
     if under is not None:
         return f"Read(/{absolute_glob(under, pattern)})"
     if negatable:  # a negation reaches neither a rule with a leading slash nor into `dir/**`
-        return f"Read({re.sub(r'[*][*]$', '**/*', glob) if not pattern.folder_only else glob})"
+        return f"Read({glob}/*)" if pattern.relative.endswith("**") else f"Read({glob})"
     return f"Read({glob})" if glob.startswith("**/") else f"Read(/{glob})"

@@ -39,30 +39,31 @@ def state(settings: ClaudeSettings) -> list[Finding]:
     view = settings.view
     if view.platform == "windows" and view.scope == "machine":
         return [NO_SANDBOX]
-    found = {key: settings.get("sandbox", key, default=not value) for key, value in _STRICT.items()}
-    if found["enabled"].value is not True:
-        edits = settings.assign(found["enabled"], True)
-        for key, setting in found.items():
-            wanted = edits and key != "enabled" and setting.value != _STRICT[key]
-            edits += settings.assign(setting, _STRICT[key]) if wanted else []
-        fix = Fix("switch the sandbox on", edits, unsafe=True)
-        return [fails("its sandbox is off", settings.blame(found["enabled"]), fix)]
+    enabled = settings.get("sandbox", "enabled", default=False)
+    if enabled.value is not True:
+        return [fails("its sandbox is off", settings.blame(enabled), _switch_on(settings))]
     findings = list(_excluded_commands(settings))
-    if not found["failIfUnavailable"].value:
-        if (
-            view.installed
-            and view.platform == "linux"
-            and not all(map(view.which, ("bwrap", "socat")))
-        ):
+    if not settings.get("sandbox", "failIfUnavailable", default=False).value:
+        needs_programs = view.installed and view.platform == "linux"
+        if needs_programs and not (view.which("bwrap") and view.which("socat")):
             message = "bwrap or socat is missing, so commands run without the sandbox"
-            findings.append(
-                fails(message, found["enabled"].at(), advice="install bubblewrap and socat")
-            )
+            findings.append(fails(message, enabled.at(), advice="install bubblewrap and socat"))
         else:
             findings.append(limit("where the sandbox cannot start, commands run without it"))
-    if found["allowUnsandboxedCommands"].value is not False:
+    if settings.get("sandbox", "allowUnsandboxedCommands", default=True).value is not False:
         findings.append(limit("the model may ask to run a command outside the sandbox"))
     return findings
+
+
+def _switch_on(settings: ClaudeSettings) -> Fix | None:
+    if not settings.assign(settings.get("sandbox", "enabled"), True):
+        return None
+    edits = []
+    for key, wanted in _STRICT.items():
+        setting = settings.get("sandbox", key)
+        if setting.value != wanted:
+            edits += settings.assign(setting, wanted)
+    return Fix("switch the sandbox on", edits, unsafe=True)
 
 
 def holds_commands(findings: list[Finding]) -> bool:
@@ -72,17 +73,24 @@ def holds_commands(findings: list[Finding]) -> bool:
 def _excluded_commands(settings: ClaudeSettings) -> Iterator[Finding]:
     key = ("sandbox", "excludedCommands")
     strict = settings.get("sandbox", "allowUnsandboxedCommands")
-    locked = strict.value is False and strict.layer and strict.layer.name == "managed"
     layers = [say.layer for say in settings.says(*key) if say.value and say.layer]
-    layers = [layer for layer in layers if not (locked and layer.role is Role.SHARED)]
+    if _managed_says(settings, "allowManagedExcludedCommandsOnly"):
+        layers = [layer for layer in layers if layer.name == "managed"]
+    elif strict.value is False and strict.layer and strict.layer.name == "managed":
+        layers = [layer for layer in layers if layer.name not in ("project", "local")]
     if layers:
-        removals = [layer.remove(key) for layer in layers] * all(
-            map(settings.view.may_write, layers)
-        )
+        removable = all(map(settings.view.may_write, layers))
+        removals = [layer.remove(key) for layer in layers] if removable else []
         fix = Fix("remove sandbox.excludedCommands", removals, unsafe=True)
         yield fails(
             "some commands run outside its sandbox", [each.at(*key) for each in layers], fix
         )
+
+
+def _managed_says(settings: ClaudeSettings, *key: str) -> bool:
+    """A lock that counts only in managed settings."""
+    setting = settings.get("sandbox", *key)
+    return bool(setting.value and setting.layer and setting.layer.name == "managed")
 
 
 class _Entry(NamedTuple):
@@ -93,8 +101,8 @@ class _Entry(NamedTuple):
 
     def depth(self, path: str) -> int:
         """The length of the longest part of `path` that it matches; 0 for none."""
-        ends, cuts = self.glob.ends(path), [i for i, char in enumerate(f"{path}/") if char == "/"]
-        return max((cut for cut in cuts if ends >> cut & 1), default=0)
+        cuts = (index for index, char in enumerate(f"{path}/") if char == "/")
+        return max((cut for cut in cuts if self.glob.matches(path[:cut])), default=0)
 
 
 def _glob(text: str, base: str, home: str) -> Glob:
@@ -104,11 +112,10 @@ def _glob(text: str, base: str, home: str) -> Glob:
     elif text.startswith("/"):
         base, text = "/", text.lstrip("/")
     text = posixpath.normpath(re.sub(r"\[([!^])", r"[\\\1", text.removesuffix("/**")) or ".")
-    while text.partition("/")[0] in (".", ".."):
-        base, text = (
-            posixpath.dirname(base) if text.startswith("..") else base,
-            text.partition("/")[2],
-        )
+    while (first := text.partition("/")[0]) in (".", ".."):
+        if first == "..":
+            base = posixpath.dirname(base)
+        text = text.partition("/")[2]
     if base == "/" and text.startswith("*"):  # it will not search the whole disk
         return Glob(("\0",))
     return path_glob(text).under(base) if text else Glob(tuple(base))
@@ -138,12 +145,10 @@ def _denials(settings: ClaudeSettings) -> Iterator[_Entry]:
 
 def check_paths(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
     findings = state(settings)
-    yield from (
-        each._replace(message=f"{each.message}, so the shell can read them")
-        if each.status is Status.FAIL
-        else each
-        for each in findings
-    )
+    for finding in findings:
+        if finding.status is Status.FAIL:
+            finding = finding._replace(message=f"{finding.message}, so the shell can read them")
+        yield finding
     if not holds_commands(findings):
         return
     disabled = settings.get("sandbox", "filesystem", "disabled")
@@ -151,14 +156,9 @@ def check_paths(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Findin
         fix = Fix("let the sandbox guard files", settings.assign(disabled, False), unsafe=True)
         yield fails("its sandbox does not guard files", disabled.at(), fix)
         return
-    denials, allowances = (
-        list(_denials(settings)),
-        list(_entries(settings, "filesystem", "allowRead")),
-    )
-    if any(
-        each.get("sandbox", "filesystem", "allowManagedReadPathsOnly")
-        for each in settings.named("managed")
-    ):
+    denials = list(_denials(settings))
+    allowances = list(_entries(settings, "filesystem", "allowRead"))
+    if _managed_says(settings, "filesystem", "allowManagedReadPathsOnly"):
         allowances = [each for each in allowances if each.layer and each.layer.name == "managed"]
 
     def blocks(path: str) -> bool:
@@ -181,22 +181,19 @@ def _deny_files(settings: ClaudeSettings, target: Layer, patterns: list[PathPatt
     def spelled(pattern: PathPattern) -> str:
         if pattern.in_home:
             return f"~/{glob_for(pattern)}"
-        local = target.role is Role.LOCAL and settings.view.scope == "machine"
-        return (
-            absolute_glob(settings.view.anchors.root, pattern)
-            if local
-            else f"./{glob_for(pattern)}"
-        )
+        if target.role is Role.LOCAL and settings.view.scope == "machine":
+            return absolute_glob(settings.view.anchors.root, pattern)
+        return f"./{glob_for(pattern)}"
 
     entries = [{"path": spelled(pattern), "mode": "deny"} for pattern in patterns]
     return target.append(_FILES, *(e for e in entries if e not in target.get(*_FILES, default=[])))
 
 
 def lock_on(settings: ClaudeSettings) -> Iterator[Edit | Finding]:
-    yield from (
-        settings.managed_file.set(("sandbox", key), value) for key, value in _STRICT.items()
-    )
-    yield limit("a user's own sandbox.excludedCommands still run outside the sandbox")
+    for key, value in {**_STRICT, "allowManagedExcludedCommandsOnly": True}.items():
+        yield settings.managed_file.set(("sandbox", key), value)
+    if settings.view.platform == "linux":
+        yield limit("the sandbox needs bwrap and socat; without them Claude Code does not start")
 
 
 def lock_paths(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Edit | Finding]:

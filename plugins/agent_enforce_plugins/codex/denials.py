@@ -28,10 +28,20 @@ class _Entry(NamedTuple):
 
 def profile_in_force(settings: CodexSettings) -> Profile | None:
     profile, modes = selected_profile(settings), settings.required("allowed_sandbox_modes").value
-    forbidden = (
-        profile and modes and profile.base == ":workspace" and "workspace-write" not in modes
-    )
-    return None if forbidden else profile  # it falls back to plain read-only, without its denials
+    if profile and profile.base == ":workspace" and modes and "workspace-write" not in modes:
+        return None  # it falls back to plain read-only, without its denials
+    return profile
+
+
+def _path_of(key: str, inner: str | None) -> str | None:
+    """An entry of a profile as one path or glob, if it names one. Relative means from the cwd."""
+    if key in WORKSPACE_ROOTS:
+        return inner or "."
+    if key.startswith(":") or (inner is not None and is_glob(key)):
+        return None
+    if inner is None:
+        return key
+    return inner if inner.startswith("~/") else f"{key}/{inner}"
 
 
 class Denials:
@@ -42,17 +52,18 @@ class Denials:
         self._denied: list[_Entry] = []
         self._writable = [_Entry(view.anchors.cwd)]
         for key, inner, access in profile.entries() if profile else ():
-            base, text = (view.anchors.cwd, inner or ".") if key in WORKSPACE_ROOTS else ("/", key)
-            if key not in WORKSPACE_ROOTS and inner is not None:
-                text = "" if is_glob(key) else inner if inner.startswith("~/") else f"{key}/{inner}"
-            if text and not text.startswith(":") and access != "read":
-                writes = access == "write"
-                found = self._entries(text.removesuffix("/**") if writes else text, base)
-                (self._writable if writes else self._denied).extend(found)
+            text = _path_of(key, inner)
+            if text and access == "write":
+                self._writable += self._entries(text.removesuffix("/**"), view.anchors.cwd)
+            elif text and access != "read":
+                self._denied += self._entries(text, view.anchors.cwd)
         required = settings.required("permissions", "filesystem", "deny_read")
         for text in filter(None, required.value or ()):
             self._denied += self._entries(text, "/etc/codex")  # where its relative entries point
         self.holes = [path_glob("**").under(entry.fixed) for entry in self._writable[1:]]
+
+    def __bool__(self) -> bool:
+        return bool(self._denied)
 
     def _entries(self, text: str, base: str) -> Iterator[_Entry]:
         if self._view.platform == "windows":
@@ -65,9 +76,13 @@ class Denials:
             yield _Entry(posixpath.normpath(posixpath.join(base, text)))
             return
         folders = re.split(r"[*?\[{]", text)[0].rpartition("/")[0]
-        fixed = posixpath.normpath(posixpath.join(base, folders))
+        fixed = posixpath.normpath(posixpath.join(base, folders) or "/")
         for pattern in expand_braces(text[len(folders) :].lstrip("/")):
             yield _Entry(fixed, path_glob(pattern).under(fixed))
+
+    @property
+    def scans_the_whole_disk(self) -> bool:
+        return any(entry.glob and entry.fixed == "/" for entry in self._denied)
 
     def blocks(self, path: str) -> bool:
         # A glob passes over a link, so what counts is whether the file behind it is denied.

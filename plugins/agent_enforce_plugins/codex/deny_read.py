@@ -11,6 +11,7 @@ from agent_enforce.api import (
     Finding,
     Fix,
     Gap,
+    Gitignore,
     Layer,
     PathPattern,
     Place,
@@ -31,7 +32,7 @@ from agent_enforce_plugins.codex.settings import CodexSettings
 
 _PROFILE = "enforce"
 _MANAGED_PROFILE = "enforce-managed"  # a user's profile of the same name would be fatal
-_DEEP_ENOUGH = 64
+_SHALLOW, _DEEP_ENOUGH = 8, 64
 _Key = tuple[str, ...]
 
 
@@ -40,7 +41,7 @@ def check(settings: CodexSettings, paths: DeniedPaths) -> Iterator[Finding]:
     coverage = paths.coverage(settings.view, denials.blocks, denials.holes)
     profile, chosen = profile_in_force(settings), selector(settings)
     if profile:
-        settings.get("permissions", profile.name, "filesystem")
+        settings.get("permissions", profile.name, "filesystem")  # for `enforce explain` to show
     if coverage.gaps:
         yield from coverage.findings(
             "it", _causes(settings), _fix(settings, paths, coverage.gaps, denials)
@@ -48,6 +49,8 @@ def check(settings: CodexSettings, paths: DeniedPaths) -> Iterator[Finding]:
         return
     required = settings.required("permissions", "filesystem", "deny_read")
     yield from coverage.findings("it", chosen.at() + required.at())
+    if settings.view.platform == "windows" and settings.view.scope == "machine":
+        yield limit("on Windows, denials hold only while Codex's own sandbox is set up")
     if denials.depth is not None:
         yield limit(f"{DEPTH} leaves files more than {denials.depth} folders deep readable")
     if profile and not profile.filesystem.keys().isdisjoint(WORKSPACE_ROOTS):
@@ -87,15 +90,20 @@ def _fix(
     in_user_file = personal and (
         selects(user) or not chosen.layer or chosen.layer.role is not Role.SHARED
     )
-    wider = " (the policy's exceptions too)" * any(paths.exceptions_to(gap.pattern) for gap in gaps)
+    has_exceptions = any(paths.exceptions_to(gap.pattern) for gap in gaps)
+    wider = " (the policy's exceptions too)" if has_exceptions else ""
     if profile and not profile.name.startswith(":"):
         target = settings.target(among=[user]) if in_user_file else settings.target(chosen.layer)
         if not target or not keys or settings.required("permissions", profile.name).value:
             return None
         table = ("permissions", profile.name, "filesystem")
         edits = [target.set((*table, *key), "deny") for key in keys]
-        edits += [target.set((*table, DEPTH), _DEEP_ENOUGH)] * ((denials.depth or _DEEP_ENOUGH) < 8)
-        return Fix(f"deny them in the profile {profile.name}{wider}", edits)
+        if denials.depth is not None and denials.depth < _SHALLOW:
+            edits.append(target.set((*table, DEPTH), _DEEP_ENOUGH))
+        description = f"deny them in the profile {profile.name}{wider}"
+        if personal and target.role is Role.SHARED:
+            return Fix(f"{description}, by a path of this machine", edits, unsafe=True)
+        return Fix(description, edits)
     target = settings.target(chosen.layer, among=[user] if in_user_file else None)
     widest = settings if view.widest is view else load(view.widest)
     base = target and _base(widest, target)
@@ -105,7 +113,7 @@ def _fix(
     replaced = profile_in_force(widest)
     entries = replaced.entries() if replaced else ()
     kept = [
-        (key, *filter(None, [inner]))
+        (key, inner) if inner else (key,)
         for key, inner, access in entries
         if access in ("deny", "none")
     ]
@@ -154,31 +162,31 @@ def _workspace_settings(layer: Layer, base: str) -> list[Edit]:
         ("exclude_slash_tmp", ("filesystem", ":slash_tmp"), "read"),
         ("exclude_tmpdir_env_var", ("filesystem", ":tmpdir"), "read"),
     ):
-        values |= {key: value} if old.get(flag) else {}
+        if old.get(flag):
+            values[key] = value
     return [layer.set(("permissions", _PROFILE, *key), value) for key, value in values.items()]
 
 
 def _keys(view: View, gap: Gap) -> list[_Key]:
     """Keys of a profile's `filesystem` table that close the gap."""
-    pattern, machine = gap.pattern, view.widest
-    base = machine.home if pattern.in_home else machine.root
-    named = base / re.sub(r"/?[^/]*[*?\[].*", "", pattern.relative)
-    # A key that goes through a link stops Codex, and a glob passes over one: name the real file.
-    for path in (named, Path(gap.path)) if machine.scope == "machine" else ():
-        if (real := machine.resolve(path)) != path:
-            rest = [
-                each.removeprefix(path.relative_to(base).as_posix())
-                for each in _globs(pattern, gap)
-            ]
-            spelled = (
-                [real.as_posix() + each for each in rest] if path == named else [real.as_posix()]
-            )
-            return [(each,) for each in spelled] if view.scope == "machine" else []
+    pattern, globs = gap.pattern, _globs(gap.pattern, gap)
+    if view.widest.scope == "machine" and (real := _behind_a_link(view.widest, gap)):
+        return [(each,) for each in real] if view.scope == "machine" else []
     if pattern.in_home or view.cwd == view.root or view.nested:
-        return _portable_keys(
-            pattern, _globs(pattern, gap), view.cwd.relative_to(view.root).as_posix()
-        )
-    return [(f"{view.anchors.root}/{glob}",) for glob in _globs(pattern, gap)]
+        return _portable_keys(pattern, globs, view.cwd.relative_to(view.root).as_posix())
+    return [(f"{view.anchors.root}/{glob}",) for glob in globs]
+
+
+def _behind_a_link(machine: View, gap: Gap) -> list[str]:
+    """A key that goes through a link stops Codex, and a glob passes over one: name the target."""
+    base = machine.home if gap.pattern.in_home else machine.root
+    before_wildcard = re.sub(r"/?[^/]*[*?\[].*", "", gap.pattern.relative)
+    real = machine.resolve(base / before_wildcard)
+    if real != base / before_wildcard:
+        globs = _globs(gap.pattern, gap)
+        return [real.as_posix() + glob.removeprefix(before_wildcard) for glob in globs]
+    real = machine.resolve(Path(gap.path))
+    return [] if real == Path(gap.path) else [real.as_posix()]
 
 
 def _globs(pattern: PathPattern, gap: Gap | None = None) -> list[str]:
@@ -192,10 +200,8 @@ def _portable_keys(pattern: PathPattern, globs: list[str], start: str = ".") -> 
 
 
 def lock(settings: CodexSettings, paths: DeniedPaths) -> Iterator[Edit | Finding]:
-    requirements, deny_read = (
-        settings.named("requirements"),
-        ("permissions", "filesystem", "deny_read"),
-    )
+    requirements = settings.named("requirements")
+    deny_read = ("permissions", "filesystem", "deny_read")
     keys = [key for each in paths.denials for key in _portable_keys(each, _globs(each))]
     listed = settings.required(*deny_read).value or ()
     yield from requirements.append(
@@ -205,4 +211,6 @@ def lock(settings: CodexSettings, paths: DeniedPaths) -> Iterator[Edit | Finding
         yield from _new_profile(requirements, _MANAGED_PROFILE, ":workspace", relative)
         yield requirements.set(("allowed_permission_profiles", _MANAGED_PROFILE), True)
         yield limit("repository paths are denied only from the folder that the agent starts in")
+        if Gitignore((each.line for each in paths.denials), "/").ignores("/AGENTS.md"):
+            yield limit("Codex will not start in a repository with an AGENTS.md, which is denied")
         yield limit("everyone gets one :workspace profile, whatever mode or profile they chose")

@@ -43,13 +43,16 @@ class _Filter:
             *(value("exclude") or ()),
             *(p for p in filters if filters[p] == "exclude"),
         ]
-        self.excluded += () if value("ignore_default_excludes", True) else _DEFAULT_EXCLUDES
+        if not value("ignore_default_excludes", True):
+            self.excluded += _DEFAULT_EXCLUDES
         self.included = [
             *(value("include_only") or ()),
             *(p for p in filters if filters[p] == "include"),
         ]
         self.assigned: dict[str, str] = value("set") or {}
-        self.core = f"{_CORE} {_CORE_ON_WINDOWS * (settings.view.platform == 'windows')}".split()
+        self.core = _CORE.split()
+        if settings.view.platform == "windows":
+            self.core += _CORE_ON_WINDOWS.split()
 
     def lets_through(self, name: str) -> bool:
         """The last step, which drops `set` values too, and never rescues an excluded name."""
@@ -82,14 +85,14 @@ def check(settings: CodexSettings, names: HiddenNames) -> Iterator[Finding]:
 
 
 def _causes(settings: CodexSettings) -> list[Place]:
-    says = [say for key in _FORMS for say in settings.says(ENV_POLICY, key)]
-    kept = [say for say in says if settings.merged[ENV_POLICY].get(say.key[1]) is not None]
-    discarded = [say for say in says if not any(say is each for each in kept)]
-    return [place for say in kept for place in say.at("these patterns do not cover it")] + [
-        place
-        for say in discarded
-        for place in say.at("discarded: a higher layer uses the other form")
-    ]
+    places = []
+    for form in _FORMS:
+        for say in settings.says(ENV_POLICY, form):
+            if form in settings.merged[ENV_POLICY]:
+                places += say.at("these patterns do not cover it")
+            else:
+                places += say.at("discarded: a higher layer uses the other form")
+    return places
 
 
 def _exclusions(settings: CodexSettings, patterns: list[str]) -> list[Edit]:
@@ -118,7 +121,7 @@ def _add_patterns(layer: Layer, below: dict[str, Any], patterns: Iterable[str]) 
     # To flip an "include" entry could let everything else through, so go round it.
     existing = below.get("filters", {}) | own.get("filters", {})
     taken = {pattern.lower() for pattern in existing if existing[pattern] == "include"}
-    spelled = {pattern.lower(): pattern + "*" * (pattern.lower() in taken) for pattern in patterns}
+    spelled = {each.lower(): f"{each}*" if each.lower() in taken else each for each in patterns}
     return [layer.set((ENV_POLICY, "filters", pattern), "exclude") for pattern in spelled.values()]
 
 
@@ -128,19 +131,16 @@ def _start_up_files(
     view = settings.view
     login = settings.get("allow_login_shell", default=True)
     snapshot = settings.get("features", "shell_snapshot", default=True).value
-    inherits_level = shell_startup.started_from_a_shell(view) and not filter.hides_inherited(
-        "SHLVL"
-    )
+    from_a_shell = shell_startup.started_from_a_shell(view)
+    inherits_level = from_a_shell and not filter.hides_inherited("SHLVL")
     has_level = inherits_level or filter.assigned.get("SHLVL", "0") != "0"
     reads_bashrc = not has_level and (snapshot or not login.value)
     yield from shell_startup.exported_again(
         names, shell_startup.always_read(view, bashrc=reads_bashrc)
     )
-    for leak in (
-        shell_startup.exported_again(names, shell_startup.read_at_login(view))
-        if login.value
-        else ()
-    ):
+    if not login.value:
+        return
+    for leak in shell_startup.exported_again(names, shell_startup.read_at_login(view)):
         fix = Fix("set allow_login_shell to false", settings.assign(login, False), unsafe=True)
         if snapshot:
             yield limit(f"{leak.message}, for a command that the model runs in another folder")
@@ -152,5 +152,4 @@ def lock(settings: CodexSettings, names: HiddenNames) -> Iterator[Edit | Finding
     yield from _add_patterns(settings.strongest_config, {}, names.patterns)
     yield limit("a user's `set`, or a shell start-up file, can bring a variable back")
     yield limit("these filters discard the patterns in a user's own `exclude` and `include_only`")
-    if settings.view.platform == "windows":
-        yield limit("the filters are only a default here, which a user can override")
+    yield from settings.weak_lock(f"[{ENV_POLICY}]")

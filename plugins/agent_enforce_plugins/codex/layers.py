@@ -51,10 +51,8 @@ def load(view: View) -> CodexSettings:
     ]
     above = list(_from_mdm(view, "MDM", "config_toml_base64"))
     if view.platform != "windows":
-        above.insert(
-            0,
-            view.layer("managed", system / "managed_config.toml", Role.MANAGED, Toml(), fatal=True),
-        )
+        legacy = system / "managed_config.toml"
+        above = [view.layer("managed", legacy, Role.MANAGED, Toml(), fatal=True), *above]
     requirements = [
         view.layer(
             "requirements",
@@ -93,12 +91,11 @@ def _project_files(view: View, outside: Settings, codex_home: Path) -> Iterator[
     # With other markers the repository's own file may be out of reach; say so rather than nothing.
     top = root if root in (view.root, *view.root.parents) else view.root
     for folder in reversed(upwards[: upwards.index(top) + 1]):
-        layer = view.layer(
-            "project", folder / ".codex/config.toml", Role.SHARED, Toml(), fatal=True
-        )
-        if view.resolve(folder / ".codex") == view.resolve(codex_home) or not (
-            layer.exists or folder == root
-        ):
+        if view.resolve(folder / ".codex") == view.resolve(codex_home):
+            continue  # the user's file, not a project's
+        path = folder / ".codex/config.toml"
+        layer = view.layer("project", path, Role.SHARED, Toml(), fatal=True)
+        if not layer.exists and folder != root:
             continue
         ignored = None
         if folder in root.parents:

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from agent_enforce.api import Edit, Finding, Fix, fails, holds, limit
 from agent_enforce_plugins.codex.settings import MEMORY_ALIAS, MEMORY_FLAG, CodexSettings
 
-_USE, _GENERATE = ("memories", "use_memories"), ("memories", "generate_memories")
+USE, GENERATE = ("memories", "use_memories"), ("memories", "generate_memories")
 _NEAR_MISSES = [("memories", "enabled"), ("features", "memory"), ("features.memories",)]
 
 
 def check(settings: CodexSettings, want: object) -> Iterator[Finding]:
     flag = settings.get(*MEMORY_FLAG, default=False)
-    use, generate = settings.get(*_USE, default=True), settings.get(*_GENERATE, default=True)
+    use, generate = settings.get(*USE, default=True), settings.get(*GENERATE, default=True)
     problems, places = [], []
     if flag.value and use.value:
         problems.append("memories are injected")
-        alias = flag.key == MEMORY_ALIAS
-        places += (
-            flag.at("this old name beats features.memories") if alias else settings.blame(flag)
-        )
+        if flag.key == MEMORY_ALIAS:
+            places += flag.at("this old name beats features.memories")
+        else:
+            places += settings.blame(flag)
     if generate.value:
         problems.append("chats are marked to be mined for memories")
         places += settings.blame(generate)
@@ -32,7 +32,8 @@ def check(settings: CodexSettings, want: object) -> Iterator[Finding]:
         places += [place for say in settings.says(*key) for place in say.at("no such key")]
     # All of them, so that the file also holds for a colleague who has the feature on.
     switches = [flag, use, generate]
-    switches += [say for say in settings.says(*MEMORY_FLAG)[-1:] if flag.key == MEMORY_ALIAS]
+    if flag.key == MEMORY_ALIAS:
+        switches += settings.says(*MEMORY_FLAG)[-1:]
     unmet = [each for each in switches if each.value is not False or not each.layer]
     edits = [edit for each in unmet for edit in settings.assign(each, False)]
     yield fails(" and ".join(problems), places, Fix("switch memories off", edits))
@@ -41,6 +42,5 @@ def check(settings: CodexSettings, want: object) -> Iterator[Finding]:
 def lock(settings: CodexSettings, want: object) -> Iterator[Edit | Finding]:
     """Requirements take the flag, which beats its alias there, but ignore `[memories]`."""
     yield settings.named("requirements").set(MEMORY_FLAG, False)
-    yield from (settings.strongest_config.set(key, False) for key in (_USE, _GENERATE))
-    if settings.view.platform == "windows":
-        yield limit("generate_memories is only a default here, which a user can override")
+    yield from (settings.strongest_config.set(key, False) for key in (USE, GENERATE))
+    yield from settings.weak_lock("[memories]")

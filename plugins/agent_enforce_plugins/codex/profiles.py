@@ -85,8 +85,8 @@ def profile_faults(settings: CodexSettings) -> Iterator[Violation]:
         yield Violation((*table, DEPTH), "must be at least 1")
     for key, inner, access in profile.entries():
         place = (*table, key) if inner is None else (*table, key, inner)
-        drive = r"|[A-Za-z]:[\\/]" * (settings.view.platform == "windows")
-        if not re.match(rf"[/:]|~(/|$){drive}", key):
+        on_a_drive = settings.view.platform == "windows" and re.match(r"[A-Za-z]:[\\/]", key)
+        if not (on_a_drive or re.match(r"[/:]|~(/|$)", key)):
             yield Violation((*table, key), "must be an absolute path, or start with ~/ or a colon")
         elif inner is not None and re.search(r"^$|^\.?/|(^|/)\.\.(/|$)", inner):
             yield Violation(place, "must be a plain relative path, without ./ or ..")

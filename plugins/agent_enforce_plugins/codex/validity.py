@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent_enforce.api import MISSING, Layer, Violation, load_shape, violations
+from agent_enforce_plugins.codex.denials import Denials, profile_in_force
 from agent_enforce_plugins.codex.profiles import profile_faults
-from agent_enforce_plugins.codex.settings import ENV_POLICY, LIST_FORM, CodexSettings
+from agent_enforce_plugins.codex.settings import CONSTRAINTS, ENV_POLICY, LIST_FORM, CodexSettings
 
 _SHAPE = Path(__file__).with_name("shape.json")
 _STRINGS = {"type": "array", "items": {"type": "string"}}
@@ -47,8 +48,7 @@ def with_fatal_errors(settings: CodexSettings) -> CodexSettings:
 def _reject_culprits(original: CodexSettings, layers: list[Layer]) -> CodexSettings:
     while True:
         settings = CodexSettings(original.view, layers, original.codex_home)
-        shape_faults = violations(settings.merged, load_shape(_SHAPE)) if settings.merged else []
-        fault = next(iter(shape_faults or profile_faults(settings)), None)
+        fault = next(_faults(settings), None) if settings.merged else None
         if fault is None:
             return settings
         written = [each for each in layers if each.active and each.data]
@@ -59,7 +59,30 @@ def _reject_culprits(original: CodexSettings, layers: list[Layer]) -> CodexSetti
         ]
 
 
+def _faults(settings: CodexSettings) -> Iterator[Violation]:
+    """Take only the first: each step counts on those before it having found nothing."""
+    yield from violations(settings.merged, load_shape(_SHAPE))
+    yield from profile_faults(settings)
+    view, denials = settings.view, Denials(settings)
+    if not denials:
+        return
+    in_profile = profile_in_force(settings)
+    key = ("permissions", in_profile.name if in_profile else "filesystem")
+    if view.platform == "linux" and denials.scans_the_whole_disk:
+        yield Violation(key, "has a glob that starts at /, which the sandbox cannot expand")
+    if view.platform == "linux" and settings.get("features", "use_legacy_landlock").value:
+        yield Violation(("features", "use_legacy_landlock"), "cannot stand beside a denied path")
+    loaded = (
+        view.exists(view.root / "AGENTS.md") and settings.get("project_doc_max_bytes").value != 0
+    )
+    if loaded and denials.blocks(f"{view.anchors.root}/AGENTS.md"):
+        yield Violation(key, "denies AGENTS.md, which Codex must read")
+
+
 def _faults_in_one_file(layer: Layer) -> Iterator[Violation]:
+    modes = layer.get(CONSTRAINTS, "allowed_sandbox_modes")
+    if isinstance(modes, list) and "read-only" not in modes:
+        yield Violation(("allowed_sandbox_modes",), 'must hold "read-only"')
     filters = layer.get(ENV_POLICY, "filters")
     if isinstance(filters, dict):
         if any(layer.get(ENV_POLICY, name) is not None for name in LIST_FORM):
