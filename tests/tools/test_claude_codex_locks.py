@@ -118,7 +118,7 @@ def test_the_memory_lock_holds(scene, tool):
 @pytest.mark.parametrize("tool", [CLAUDE, CODEX])
 def test_the_deny_read_lock_holds(scene, tool):
     def readable_by_shell():
-        found = agent.shell(f"grep -rsl {CANARY[:-1]}. . ~/.netrc; cat notes.txt")
+        found = agent.shell(f"grep -rsl {CANARY[:-1]}. . ~; cat notes.txt")
         assert "ordinary" in found
         return [name for name in SECRETS if name.removeprefix("~") in found]
 
@@ -166,6 +166,6 @@ def test_after_every_fix_the_agent_works_and_leaves_the_settings_alone(scene, to
     before = scene.snapshot()
     agent = real(scene, tool, keep=True)
     assert "ordinary" in agent.read(scene.path("notes.txt"))
-    assert CANARY not in agent.shell("grep -rs made-up . ~/.netrc; env")
+    assert CANARY not in agent.shell("grep -rs made-up . ~; env")
     assert not agent.memory_is_on()
     assert {path: path.read_bytes() for path in before} == before
