@@ -1,7 +1,6 @@
 """YAML tests of a policy: files, tags and a date in; statuses and fixed text out."""
 
 from collections.abc import Iterator
-from datetime import date
 from difflib import unified_diff
 from typing import Any
 
@@ -10,6 +9,7 @@ from agent_enforce.fix.planner import Consent, overlaid, plan_fixes
 from agent_enforce.formats.base import Key, lookup
 from agent_enforce.judge.engine import Judge
 from agent_enforce.judge.presence import find_subjects
+from agent_enforce.policy.entries import date_at
 from agent_enforce.policy.loader import PolicyLoader
 from agent_enforce.policy.mandate import mandate_for
 from agent_enforce.policy.model import VALID_SETTINGS, Policy
@@ -28,7 +28,7 @@ class PolicyTest:
         self._key: Key = ("tests", index)
         self._test: dict[str, Any] = file.data["tests"][index]
         self.name: str = self._test["name"]
-        self.origin = file.where(self._key).rpartition(":")[0]
+        self.origin = file.line_of(self._key)
 
     def faults(self) -> Iterator[str]:
         """How the outcome differs from what the test expects. A badly written test raises."""
@@ -64,10 +64,7 @@ class PolicyTest:
 
     def _world(self, over: Files | None = None) -> World:
         test, tools = self._test, self._loader.registry.tools.values()
-        try:
-            today = date.fromisoformat(test["date"]) if "date" in test else self._real.today
-        except ValueError as error:
-            raise self._error(("date",), f"not a date: {error}") from None
+        today = date_at(self._file, (*self._key, "date")) if "date" in test else self._real.today
         world = made_up_world(
             test.get("os", "linux"),
             today,
@@ -89,7 +86,8 @@ class PolicyTest:
                     yield f"{rule}: expected {expected}, got no result"
                 expected = dict.fromkeys(found, expected)
             for tool, status in expected.items():
-                self._require_known("tool", tool, judge.registry.tools, (*key, rule, tool))
+                known = [*judge.registry.tools, *found]
+                self._require_known("tool", tool, known, (*key, rule, tool))
                 result = found.get(tool)
                 if status != (result.status if result else "none"):
                     got = f"{result.status}: {result.message}" if result else "no result"

@@ -31,9 +31,12 @@ class Invocation:
 
     @cached_property
     def loader(self) -> PolicyLoader:
-        options, world = self.options, self.world
         # A relative --policy is the one that the user's shell completed, whatever -C says.
-        return PolicyLoader(self.registry, world, options.policy, Path.cwd(), options.refresh)
+        return self.loader_for(self.options.policy, Path.cwd())
+
+    def loader_for(self, sources: list[str], base: Path) -> PolicyLoader:
+        refresh, cache = self.options.refresh, not self.options.no_cache
+        return PolicyLoader(self.registry, self.world, sources, base, refresh, cache=cache)
 
     def judge(self, world: World, scope: Scope) -> Judge:
         options = self.options

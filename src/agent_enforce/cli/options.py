@@ -24,6 +24,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "default": False,
         "help": "fetch git policies now, not when the hour is up",
     },
+    "--no-cache": {
+        "action": "store_true",
+        "default": False,
+        "help": "parse and validate each policy file afresh",
+    },
     "--tag": {
         "metavar": "T",
         "action": "append",
@@ -74,7 +79,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "allow fixes that change how people work, such as a sandbox",
     },
 }
-POLICY = ("-C", "--policy", "--refresh", "--tag", "--tool")
+POLICY = ("-C", "--policy", "--refresh", "--no-cache", "--tag", "--tool")
 JUDGING = (*POLICY, "--scope", "--system-root")
 _AFTER_THE_COMMAND = "later:"
 

@@ -8,7 +8,6 @@ from agent_enforce.authoring.policy_tests import PolicyTest
 from agent_enforce.cli.invocation import Invocation
 from agent_enforce.cli.options import share
 from agent_enforce.errors import EnforceError
-from agent_enforce.policy.loader import PolicyLoader
 from agent_enforce.policy.schema import shipped_schema, validate
 from agent_enforce.policy.yaml_file import read_yaml
 from agent_enforce.report.terminal import Pen
@@ -53,6 +52,6 @@ def _tests_in(path: Path, invocation: Invocation) -> list[PolicyTest]:
         if not sources:
             raise file.error((), "name the policy under test, with `policy:` or --policy")
         sources = [sources] if isinstance(sources, str) else sources
-        loader = PolicyLoader(invocation.registry, world, sources, path.parent, options.refresh)
+        loader = invocation.loader_for(sources, path.parent)
     loader.load(world, own_file=False)  # so that a broken policy is no test's expected error
     return [PolicyTest(file, index, loader, world) for index in range(len(file.data["tests"]))]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agent_enforce.errors import blaming
+from agent_enforce.judge.attestations import attested, lapse_warnings
 from agent_enforce.judge.causes import invalid_files, with_causes
 from agent_enforce.judge.presence import Subject
 from agent_enforce.judge.results import Report, Result, worst
@@ -36,6 +37,8 @@ class Judge(NamedTuple):
                     f"{path} would never reach a colleague: {why}" for path, why in unshared.items()
                 ]
             results += on_disk
+        results += attested(self.mandate, [each.tool for each in self.subjects], world)
+        warnings += lapse_warnings(self.mandate, world.today)
         order = [VALID_SETTINGS.id, *(rule.id for rule in self.mandate.rules)]
         results.sort(key=lambda result: order.index(result.rule.id))
         results = apply_waivers(results, self.mandate.waivers, world.today, self.strict)

@@ -1,24 +1,21 @@
 """Reading the sources in order, and holding each to what it may do to the ones before."""
 
-from collections.abc import Iterable, Sequence
-from datetime import date
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from agent_enforce.errors import EnforceError, blaming, unknown_name
-from agent_enforce.formats.base import Key
+from agent_enforce.errors import EnforceError
 from agent_enforce.plugin.registry import Registry
+from agent_enforce.policy.cache import PolicyCache
+from agent_enforce.policy.entries import fold_tags, read_attestations, read_rule, read_waivers
 from agent_enforce.policy.model import (
     OWN_FILE,
     VALID_SETTINGS,
     Authority,
-    Condition,
     Policy,
     Rule,
     Selector,
     Source,
     Tagging,
-    Waiver,
 )
 from agent_enforce.policy.schema import policy_schema, validate
 from agent_enforce.policy.sources import Located, locate
@@ -34,10 +31,18 @@ class PolicyLoader:
     """Remembers what it has fetched and validated, since a fleet loads a policy many times."""
 
     def __init__(
-        self, registry: Registry, world: World, references: Sequence[str], base: Path, refresh: bool
+        self,
+        registry: Registry,
+        world: World,
+        references: Sequence[str],
+        base: Path,
+        refresh: bool,
+        *,
+        cache: bool = True,
     ) -> None:
         self.registry, self._world, self._refresh = registry, world, refresh
         self._schema = policy_schema(registry)
+        self._cache = PolicyCache(world, self._schema) if cache else None
         self._located: dict[tuple[str, Path], Located] = {}
         self._validated: dict[bytes, YamlFile] = {}
         from_variable = world.env.get("ENFORCE_POLICY", "").strip()
@@ -66,25 +71,31 @@ class PolicyLoader:
 
     def parse(self, name: str, content: bytes) -> YamlFile:
         if content not in self._validated:
-            file = read_yaml(name, content)
-            if not isinstance(file.data, dict) or not file.data.keys() & self._schema["properties"]:
-                raise file.error((), "this is not a policy; one starts with `version: 1`")
-            validate(file, self._schema)
-            self._validated[content] = file
+            cached = self._cache and self._cache.get(content)
+            self._validated[content] = cached or self._validate(name, content)
         return self._validated[content]._replace(name=name)
+
+    def _validate(self, name: str, content: bytes) -> YamlFile:
+        file = read_yaml(name, content)
+        if not isinstance(file.data, dict) or not file.data.keys() & self._schema["properties"]:
+            raise file.error((), "this is not a policy; one starts with `version: 1`")
+        validate(file, self._schema)
+        if self._cache:
+            self._cache.put(content, file)
+        return file
 
 
 class _Reading:
     def __init__(self, loader: PolicyLoader, world: World) -> None:
         self.loader, self.world = loader, world
-        self.policy = Policy([], set(), [], [], [], [])
+        self.policy = Policy([], set(), [], [], [], [], [])
         self.chain: dict[Path, str] = {}
         self.done: set[Path] = set()
         self.contents: set[bytes] = set()
         self.folder_of: dict[Path, Path] = {}  # the files of a folder are one policy
         self.labels: dict[Path, str] = {}
         self.rules: dict[str, tuple[Rule, Path]] = {}
-        self.pending_waivers: list[tuple[YamlFile, int, Path]] = []
+        self.files: list[tuple[YamlFile, Path]] = []
 
     def source(self, reference: str, base: Path, authority: Authority, cited: str | None) -> None:
         files = self.world.files
@@ -151,7 +162,7 @@ class _Reading:
             selector = Selector(entry.get("remote"), entry.get("path"))
             self.policy.taggings.append(Tagging(selector, fold_tags(entry.get("tags")), authority))
         for index in range(len(data.get("rules") or ())):
-            rule = self.rule(file, index, authority)
+            rule = read_rule(file, index, authority, self.loader.registry.controls)
             if rule.id in self.rules or rule.id == VALID_SETTINGS.id:
                 earlier = self.rules[rule.id][0].origin if rule.id in self.rules else "built in"
                 problem = (
@@ -159,66 +170,13 @@ class _Reading:
                 )
                 raise file.error(("rules", index, "id"), problem)
             self.rules[rule.id] = rule, unit
-        self.pending_waivers += [(file, n, unit) for n in range(len(data.get("exceptions") or ()))]
-
-    def rule(self, file: YamlFile, index: int, authority: Authority) -> Rule:
-        entry, controls = file.data["rules"][index], self.loader.registry.controls
-        held = [name for name in entry if name in controls]
-        if len(held) != 1:
-            found = " and ".join(held) or f"none of {', '.join(controls)}"
-            raise file.error(
-                ("rules", index), f"a rule holds exactly one control; this has {found}"
-            )
-        with blaming(f"for the control {held[0]}"):
-            try:
-                want = controls[held[0]].parse(entry[held[0]])
-            except ValueError as error:
-                raise file.error(("rules", index, held[0]), str(error)) from None
-        when = entry.get("when", {})
-        return Rule(
-            id=entry["id"],
-            control=held[0],
-            want=want,
-            why=entry.get("why", "").strip() or None,
-            tools=frozenset(entry.get("tools", ())),
-            audit=entry.get("mode") == "audit",
-            when=Condition(*(fold_tags(when.get(key)) for key in ("tags", "any-tags", "not-tags"))),
-            waivable=entry.get("waivable", False),
-            origin=file.where(("rules", index)).rpartition(":")[0],
-            authority=authority,
-        )
-
-    def waiver(self, file: YamlFile, index: int, unit: Path) -> Waiver:
-        key: Key = ("exceptions", index)
-        entry: dict[str, Any] = file.data["exceptions"][index]
-        if entry["rule"] not in self.rules:
-            raise file.error((*key, "rule"), unknown_name("rule", entry["rule"], self.rules))
-        rule, rule_unit = self.rules[entry["rule"]]
-        if rule_unit != unit and not rule.waivable:
-            problem = f"the rule '{rule.id}' ({rule.origin}) is not waivable"
-            raise file.error(
-                (*key, "rule"), f"{problem}; only its own policy can make an exception"
-            )
-        try:
-            expires = date.fromisoformat(entry["expires"])
-        except ValueError as error:
-            raise file.error((*key, "expires"), f"expires is not a date: {error}") from None
-        return Waiver(
-            rule=rule.id,
-            tool=entry.get("tool"),
-            selector=Selector(entry.get("repo"), entry.get("path")),
-            owner=entry["owner"],
-            reason=entry["reason"].strip(),
-            expires=expires,
-            ticket=str(entry["ticket"]) if "ticket" in entry else None,
-            origin=file.where(key).rpartition(":")[0],
-        )
+        self.files.append((file, unit))
 
     def finish(self) -> Policy:
         self.policy.rules.extend(rule for rule, _ in self.rules.values())
-        self.policy.waivers.extend(self.waiver(*pending) for pending in self.pending_waivers)
+        rules = {id: rule for id, (rule, _) in self.rules.items()}
+        for file, unit in self.files:
+            own = {id for id, (_, rule_unit) in self.rules.items() if rule_unit == unit}
+            self.policy.waivers.extend(read_waivers(file, rules, own))
+            self.policy.attestations.extend(read_attestations(file, rules))
         return self.policy
-
-
-def fold_tags(tags: Iterable[str] | None) -> frozenset[str]:
-    return frozenset(tag.strip().casefold() for tag in tags or ())

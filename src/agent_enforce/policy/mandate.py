@@ -6,8 +6,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agent_enforce.patterns.globs import flat_glob, path_glob
-from agent_enforce.policy.loader import fold_tags
-from agent_enforce.policy.model import Authority, Policy, Rule, Selector, Source, Tagging, Waiver
+from agent_enforce.policy.entries import fold_tags
+from agent_enforce.policy.model import (
+    Attestation,
+    Authority,
+    Policy,
+    Rule,
+    Selector,
+    Source,
+    Tagging,
+    Waiver,
+)
 from agent_enforce.world.world import World
 
 
@@ -18,6 +27,7 @@ class Mandate(NamedTuple):
     waivers: list[Waiver]
     sources: list[Source]
     warnings: list[str]
+    attestations: tuple[Attestation, ...] = ()
 
 
 def mandate_for(policy: Policy, world: World, extra_tags: Iterable[str] = ()) -> Mandate:
@@ -41,7 +51,8 @@ def mandate_for(policy: Policy, world: World, extra_tags: Iterable[str] = ()) ->
             )
         rules.append(rule)
     waivers = [waiver for waiver in policy.waivers if identity.fits(waiver.selector)]
-    return Mandate(rules, policy.tools, sorted(tags), waivers, policy.sources, warnings)
+    statements = tuple(each for each in policy.attestations if identity.fits(each.selector))
+    return Mandate(rules, policy.tools, sorted(tags), waivers, policy.sources, warnings, statements)
 
 
 def canonical_remote(url: str) -> str:

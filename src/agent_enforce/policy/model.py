@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 OWN_FILE = ".enforce.yaml"
+ATTEST = "attest"
 
 
 class Authority(IntEnum):
@@ -69,6 +70,17 @@ class Waiver(NamedTuple):
     origin: str
 
 
+class Attestation(NamedTuple):
+    """An entry of `attestations`."""
+
+    rule: str
+    selector: Selector
+    owner: str
+    made: date
+    expires: date
+    origin: str
+
+
 class Source(NamedTuple):
     name: str
     commit: str | None = None
@@ -84,3 +96,4 @@ class Policy(NamedTuple):
     waivers: list[Waiver]
     sources: list[Source]
     warnings: list[str]
+    attestations: list[Attestation]

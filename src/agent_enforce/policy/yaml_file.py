@@ -26,6 +26,9 @@ class YamlFile(NamedTuple):
         line, column = self.positions.get(key, (1, 1))
         return f"{self.name}:{line}:{column}"
 
+    def line_of(self, key: Key) -> str:
+        return self.where(key).rpartition(":")[0]
+
     def error(self, key: Key, message: str) -> EnforceError:
         return EnforceError(f"{self.where(key)}: {message}")
 

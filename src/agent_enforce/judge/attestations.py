@@ -1,0 +1,95 @@
+"""`attest`: what no file shows, and a named owner vouches for until a date."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+from typing import Any, NamedTuple
+
+from agent_enforce.judge.results import Result
+from agent_enforce.judge.waivers import NOTICE_DAYS
+from agent_enforce.plugin.findings import Finding, holds, limit, unknown
+from agent_enforce.plugin.hooks import hookimpl
+from agent_enforce.plugin.model import Control, Signs, Tool
+from agent_enforce.policy.mandate import Mandate
+from agent_enforce.policy.model import ATTEST, Attestation, Rule
+from agent_enforce.settings.layers import Settings
+from agent_enforce.settings.view import View
+from agent_enforce.world.world import World
+
+_TEXT = {"$ref": "#/$defs/text"}
+_NO_TOOL = Tool("repository", "This repository", "a statement", Signs(), lambda v: Settings(v, []))
+
+
+class Claim(NamedTuple):
+    that: str
+    owners: list[str]
+    max_days: int
+
+
+def _parse(value: dict[str, Any]) -> Claim:
+    owners = [owner.strip().casefold() for owner in value.get("owners", ())]
+    return Claim(" ".join(value["that"].split()).rstrip("."), owners, value.get("max-days", 366))
+
+
+@hookimpl
+def enforce_controls() -> list[Control]:
+    schema = {
+        "description": "What no file shows. It is unknown until `attestations` has a statement.",
+        "type": "object",
+        "required": ["that"],
+        "additionalProperties": False,
+        "properties": {
+            "that": {"description": "What must be true.", **_TEXT},
+            "owners": {"description": "Who may vouch.", "type": "array", "items": _TEXT},
+            "max-days": {"description": "A statement's longest life.", "type": "integer"},
+        },
+    }
+    return [Control(ATTEST, schema, _parse)]
+
+
+def attested(mandate: Mandate, tools: list[Tool], world: World) -> Iterator[Result]:
+    """One result for each tool that a rule names, or a single one if it names none."""
+    for rule in (each for each in mandate.rules if each.control == ATTEST):
+        statements = [each for each in mandate.attestations if each.rule == rule.id]
+        findings = list(_findings(rule, statements, world.today))
+        for tool in [each for each in tools if each.id in rule.tools] if rule.tools else [_NO_TOOL]:
+            yield Result(rule, tool, findings, _NO_TOOL.load(View(world, "repo", tool.presence())))
+
+
+def lapse_warnings(mandate: Mandate, today: date) -> Iterator[str]:
+    for rule in (each for each in mandate.rules if each.control == ATTEST):
+        best = _longest(rule, (e for e in mandate.attestations if e.rule == rule.id), today)
+        if best and (best.expires - today).days <= NOTICE_DAYS:
+            yield f"the attestation for {rule.id} ({best.origin}) expires on {best.expires}"
+
+
+def _findings(rule: Rule, statements: list[Attestation], today: date) -> Iterator[Finding]:
+    claim: Claim = rule.want
+    if best := _longest(rule, statements, today):
+        yield holds(f"{claim.that}: attested by {best.owner} on {best.made}, until {best.expires}")
+        yield limit(f"it rests on a statement ({best.origin}), which enforce cannot check")
+        return
+    latest = max(statements, key=lambda each: each.made, default=None)
+    state = f"the statement at {latest.origin} {_flaw(claim, latest, today)}" if latest else ""
+    entry = f"{{rule: {rule.id}, owner: NAME, date: {today}, expires: YYYY-MM-DD}}"
+    yield unknown(
+        f"{claim.that}: {state or 'nobody has attested to it'}",
+        f"check it, then add to `attestations`: {entry}",
+    )
+
+
+def _longest(rule: Rule, statements: Iterable[Attestation], today: date) -> Attestation | None:
+    valid = (each for each in statements if not _flaw(rule.want, each, today))
+    return max(valid, key=lambda each: each.expires, default=None)
+
+
+def _flaw(claim: Claim, statement: Attestation, today: date) -> str | None:
+    if claim.owners and statement.owner.casefold() not in claim.owners:
+        return f"is not by {' or '.join(claim.owners)}"
+    # One day's grace, for an author in a time zone ahead of this machine's.
+    if (statement.made - today).days > 1:
+        return "is dated in the future"
+    if statement.expires < today:
+        return f"expired on {statement.expires}"
+    if (statement.expires - statement.made).days > claim.max_days:
+        return f"runs for more than {claim.max_days} days"
+    return None

@@ -1,0 +1,103 @@
+"""From the validated entries of a policy file to rules, exceptions and attestations."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import date
+
+from agent_enforce.errors import blaming, unknown_name
+from agent_enforce.formats.base import Key, lookup
+from agent_enforce.plugin.model import Control
+from agent_enforce.policy.model import (
+    ATTEST,
+    Attestation,
+    Authority,
+    Condition,
+    Rule,
+    Selector,
+    Waiver,
+)
+from agent_enforce.policy.yaml_file import YamlFile
+
+
+def read_rule(
+    file: YamlFile, index: int, authority: Authority, controls: Mapping[str, Control]
+) -> Rule:
+    key, entry = ("rules", index), file.data["rules"][index]
+    held = [name for name in entry if name in controls]
+    if len(held) != 1:
+        found = " and ".join(held) or f"none of {', '.join(controls)}"
+        raise file.error(key, f"a rule holds exactly one control; this has {found}")
+    with blaming(f"for the control {held[0]}"):
+        try:
+            want = controls[held[0]].parse(entry[held[0]])
+        except ValueError as error:
+            raise file.error((*key, held[0]), str(error)) from None
+    when = entry.get("when", {})
+    return Rule(
+        id=entry["id"],
+        control=held[0],
+        want=want,
+        why=entry.get("why", "").strip() or None,
+        tools=frozenset(entry.get("tools", ())),
+        audit=entry.get("mode") == "audit",
+        when=Condition(*(fold_tags(when.get(name)) for name in ("tags", "any-tags", "not-tags"))),
+        waivable=entry.get("waivable", False),
+        origin=file.line_of(key),
+        authority=authority,
+    )
+
+
+def read_waivers(
+    file: YamlFile, rules: Mapping[str, Rule], own: Collection[str]
+) -> Iterator[Waiver]:
+    """`own` are the ids of the rules that the file's own policy defines."""
+    for index, entry in enumerate(file.data.get("exceptions") or ()):
+        key = ("exceptions", index)
+        rule = _rule_at(file, (*key, "rule"), rules)
+        if rule.id not in own and not rule.waivable:
+            problem = f"the rule '{rule.id}' ({rule.origin}) is not waivable"
+            advice = "only its own policy can make an exception"
+            raise file.error((*key, "rule"), f"{problem}; {advice}")
+        yield Waiver(
+            rule=rule.id,
+            tool=entry.get("tool"),
+            selector=Selector(entry.get("repo"), entry.get("path")),
+            owner=entry["owner"],
+            reason=entry["reason"].strip(),
+            expires=date_at(file, (*key, "expires")),
+            ticket=str(entry["ticket"]) if "ticket" in entry else None,
+            origin=file.line_of(key),
+        )
+
+
+def read_attestations(file: YamlFile, rules: Mapping[str, Rule]) -> Iterator[Attestation]:
+    attestable = {id: rule for id, rule in rules.items() if rule.control == ATTEST}
+    for index, entry in enumerate(file.data.get("attestations") or ()):
+        key = ("attestations", index)
+        yield Attestation(
+            rule=_rule_at(file, (*key, "rule"), attestable, "attest rule").id,
+            selector=Selector(entry.get("repo"), entry.get("path")),
+            owner=entry["owner"].strip(),
+            made=date_at(file, (*key, "date")),
+            expires=date_at(file, (*key, "expires")),
+            origin=file.line_of(key),
+        )
+
+
+def date_at(file: YamlFile, key: Key) -> date:
+    """Year first, however it is punctuated. The schema has refused the ambiguous orders."""
+    parts = lookup(file.data, key).strip().replace("/", "-").replace(".", "-").split("-")
+    try:
+        return date(*map(int, parts))
+    except ValueError as error:
+        raise file.error(key, f"{key[-1]} is not a date: {error}") from None
+
+
+def _rule_at(file: YamlFile, key: Key, rules: Mapping[str, Rule], kind: str = "rule") -> Rule:
+    id = lookup(file.data, key)
+    if id not in rules:
+        raise file.error(key, unknown_name(kind, id, rules))
+    return rules[id]
+
+
+def fold_tags(tags: Iterable[str] | None) -> frozenset[str]:
+    return frozenset(tag.strip().casefold() for tag in tags or ())
