@@ -30,6 +30,7 @@ def engine(name, host):
         ("K=${X}\\n", "${X}\\n"),
         ("\ufeffK=v", "v"),
         ("K=\r\nL=v", ""),
+        ("K=\xa0v\x1c\ufeff", "v\x1c"),
     ],
 )
 def test_its_own_parser(text, value):
@@ -89,6 +90,7 @@ def test_no_fix_makes_up_an_agent_id(scene):
         (engine("iii-http", "0.0.0.0"), f"AGENTMEMORY_SECRET={KEY}", "pass"),
         (engine("iii-stream", "0.0.0.0"), f"AGENTMEMORY_SECRET={KEY}", "unknown"),
         (engine("iii-http", "${HOST}"), "", "unknown"),
+        (engine("iii-http", "[localhost]"), "", "unknown"),
         ("workers: [", "", "unknown"),
     ],
 )
@@ -170,6 +172,21 @@ def test_an_agents_settings_can_name_another_host(scene, url, status):
     entry = {"command": "npx", "env": {"AGENTMEMORY_URL": url}}
     scene.write({FILE: "", ".mcp.json": {"mcpServers": {"notes": entry}}})
     assert scene.check(TOOL, OUTBOUND)["status"] == status
+
+
+@pytest.mark.parametrize(("project", "status"), [("", "unknown"), ("/other", "pass")])
+def test_only_this_projects_mcp_entry_counts(scene, project, status):
+    servers = {"mcpServers": {"notes": {"env": {"AGENTMEMORY_URL": "https://example.com"}}}}
+    scene.write({FILE: "", "~/.claude.json": {"projects": {str(scene.path(project)): servers}}})
+    assert scene.check(TOOL, OUTBOUND)["status"] == status
+
+
+def test_no_fix_hands_the_text_to_the_next_vendor(scene):
+    text = f"OPENAI_API_KEY={KEY}\nEMBEDDING_PROVIDER=none\n"
+    scene.write({FILE: text})
+    scene.env["ANTHROPIC_API_KEY"] = KEY
+    assert scene.fix(TOOL, OUTBOUND, *EVERY_FIX)["status"] == "fail"
+    assert scene.read(FILE) == text
 
 
 def test_a_server_that_runs_elsewhere_or_already_is_unknown(scene):

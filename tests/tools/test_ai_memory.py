@@ -142,6 +142,18 @@ def test_a_fix_follows_only_the_users_own_data_dir(scene, file, status):
     assert scene.path("~/my data/capture-mode").exists() == (status == "pass")
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"~/.claude/settings.json": {"pluginConfigs": {"ai-memory@x": {"data_dir": "~/other"}}}},
+        {"~/.copilot/hooks/a.json": {"hooks": {"stop": [{"bash": "ai-memory/hooks/stop.sh"}]}}},
+    ],
+)
+def test_other_wiring_that_escapes_the_mode(scene, files):
+    scene.write({MODE: "allowlist", **files})
+    assert scene.check(TOOL, MEMORY)["status"] == "fail"
+
+
 @pytest.mark.parametrize(("baked", "status"), [("allowlist", "pass"), ("denylist", "fail")])
 def test_a_generated_plugin_keeps_its_own_mode(scene, baked, status):
     plugin = f'const CAPTURE_MODE: "allowlist" | "denylist" = "{baked}";\n'
@@ -237,6 +249,7 @@ def test_a_system_service_is_judged_but_not_edited(scene):
         {CONFIG: "", MARKER: 'server = "team"'},
         {CONFIG: "", f"/{MARKER}": 'server = "team"'},
         {CONFIG: "", "~/.gemini/settings.json": hook("ai-memory hook --server-url http://nas:1")},
+        {CONFIG: "", "~/.claude.json": {"mcpServers": {"ai-memory": {"url": "http://nas/mcp"}}}},
         {"/etc/ai-memory/config.toml": "", "/etc/ai-memory/env/unreadable": ""},
     ],
 )

@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 from agent_enforce.api import BOM, Change, Data, Key, MalformedError, Span, newline_of
 
+# What JavaScript trims, which is not quite what Python does.
+BLANK = " \t\v\f\r\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + BOM
+BLANK += "".join(map(chr, range(0x2000, 0x200B)))
+
 
 class Assignment(NamedTuple):
     name: str
@@ -45,12 +49,13 @@ class Assignments(NamedTuple):
         return f"{text}{newline if unfinished else ''}{change.key[0]}={value}{newline}"
 
     def _scan(self, text: str) -> Iterator[Assignment]:
-        for line in re.finditer(rf"(?m)^(?:[^\S\n]|{BOM})*+([^=\n]*+)=[^\S\n]*+(.*)", text):
+        for line in re.finditer(rf"(?m)^[{BLANK}]*+([^=\n]*+)=[{BLANK}]*+(.*)", text):
             if not line[1].startswith(tuple(self.comments)):
-                rest = line[2].rstrip()
+                rest = line[2].rstrip(BLANK)
                 offset = line.start(2) if rest else line.end(1) + 1
                 start, end = self.value_in(rest)
-                yield Assignment(line[1].strip(), line.start(1), (offset + start, offset + end))
+                name = line[1].rstrip(BLANK)
+                yield Assignment(name, line.start(1), (offset + start, offset + end))
 
 
 def as_text(value: object) -> str:

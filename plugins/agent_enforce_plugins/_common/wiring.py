@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_enforce.api import Json, Key, Place, Role, Toml, View
+from agent_enforce.api import Json, Key, Lines, Place, Role, Toml, View
 
 _IN_ANY_FOLDER = (
     ".claude/settings.json",
@@ -36,12 +36,14 @@ def wires(view: View, mentioning: str) -> Iterator[Wire]:
     """The strings of those settings files in which the expression `mentioning` is found."""
     folders = dict.fromkeys([view.cwd, view.root])
     files = [(folder / name, Role.LOCAL) for folder in folders for name in _IN_THE_REPOSITORY]
-    files += [(_in_home(view, name), Role.PRIVATE) for name in _IN_HOME]
+    files += [(path, Role.PRIVATE) for path in _users_files(view)]
     for path, role in files:
+        if not re.search(mentioning, view.read(path, role, Lines()).text or ""):
+            continue
         format = Toml() if path.suffix == ".toml" else Json(comments=True, trailing_commas=True)
         document = view.read(path, role, format)
-        if re.search(mentioning, document.text or ""):
-            for key, text in _strings(document.data, ()):
+        for key, text in _strings(document.data, ()):
+            if key[0] != "projects" or view.cwd.is_relative_to(str(key[:2][-1])):
                 yield Wire(str(key[-1]), text, unquoted(Place(document, key)), role is Role.PRIVATE)
 
 
@@ -59,6 +61,13 @@ def host_of(address: object) -> str:
 
 def is_loopback(address: object) -> bool:
     return bool(re.fullmatch(r"localhost|::1|127(\.\d{1,3}){3}", host_of(address)))
+
+
+def _users_files(view: View) -> Iterator[Path]:
+    yield from (_in_home(view, name) for name in _IN_HOME)
+    yield Path(view.env.get("CLAUDE_CONFIG_DIR") or view.home, ".claude.json")
+    hooks = _in_home(view, ".copilot/hooks")
+    yield from (hooks / name for name in view.names(hooks))
 
 
 def _in_home(view: View, name: str) -> Path:

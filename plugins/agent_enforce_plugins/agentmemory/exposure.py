@@ -40,11 +40,11 @@ def _listeners(settings: ServerSettings, path: Path) -> Iterator[Finding]:
     if not hosts:
         yield unknown(f"{view.show(path)} does not show which addresses the server binds")
     for name, host in hosts:
-        if is_loopback(host):
-            continue
         route = _LISTENERS[name]
         if not isinstance(host, str) or "$" in host:
             yield unknown(f"{view.show(path)} does not show which address {route} binds")
+        elif is_loopback(host):
+            continue
         elif not settings.text(_SECRET).value:
             yield fails(
                 f"{route} listens on {host_of(host)} with no secret",

@@ -14,7 +14,7 @@ from agent_enforce.api import (
     View,
     unknown,
 )
-from agent_enforce_plugins._common.assignments import Assignments
+from agent_enforce_plugins._common.assignments import BLANK, Assignments
 from agent_enforce_plugins._common.wiring import host_of, is_loopback, wires
 
 _URL = "AGENTMEMORY_URL"
@@ -25,7 +25,7 @@ def _value_in(rest: str) -> Span:
     if rest.startswith(("'", '"')):
         closing = rest.find(rest[0], 1)
         return (1, closing) if closing > 0 else (0, len(rest))
-    return 0, len(rest.partition(" #")[0].rstrip())
+    return 0, len(rest.partition(" #")[0].rstrip(BLANK))
 
 
 ENV_FILE = Assignments(_value_in)

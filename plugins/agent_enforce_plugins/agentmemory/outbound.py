@@ -18,6 +18,7 @@ _LLM_KEYS = {
 _EMBEDDERS = ("gemini", "openai", "voyage", "cohere", "openrouter")
 _REDIRECTABLE = ("openai", "minimax", "anthropic")
 _SDK, _OPENAI_SWITCH = "AGENTMEMORY_ALLOW_AGENT_SDK", "OPENAI_API_KEY_FOR_LLM"
+_SWITCHES = {"OPENAI_API_KEY": _OPENAI_SWITCH, _SDK: _SDK}
 
 
 def check(settings: ServerSettings, want: object) -> Iterator[Finding]:
@@ -37,23 +38,23 @@ def check(settings: ServerSettings, want: object) -> Iterator[Finding]:
     yield limit("no file shows its mesh peers or its engine's telemetry")
 
 
-def language_model(settings: ServerSettings) -> tuple[str, str] | None:
-    """The main provider, and the variable that selects it."""
-    for name, provider in _LLM_KEYS.items():
-        declined = provider == "openai" and settings.text(_OPENAI_SWITCH).value == "false"
-        if settings.text(name).value.strip() and not declined:
-            return provider, name
-    return ("agent-sdk", _SDK) if settings.text(_SDK).value == "true" else None
+def _candidates(settings: ServerSettings) -> list[tuple[str, str]]:
+    """Each provider that is switched on, with its variable. The first is the one in use."""
+    found = [(each, name) for name, each in _LLM_KEYS.items() if settings.text(name).value.strip()]
+    if settings.text(_OPENAI_SWITCH).value == "false":
+        found = [each for each in found if each[0] != "openai"]
+    return found + [("agent-sdk", _SDK)] * (settings.text(_SDK).value == "true")
 
 
 def _language_models(settings: ServerSettings) -> Iterator[Finding]:
-    if main := language_model(settings):
-        provider, name = main
+    if candidates := _candidates(settings):
+        provider, name = candidates[0]
         if _is_local(settings, provider):
             yield limit(f"its {provider} provider is a local address, which may pass text on")
         else:
             message = f"session text goes to the {provider} LLM, because of {name}"
-            yield fails(message, settings.causes(name), _switch_off(settings, name))
+            names = [each for _, each in candidates]
+            yield fails(message, settings.causes(*names), _switch_off(settings, names))
     listed = settings.text("FALLBACK_PROVIDERS")
     usable = {provider for name, provider in _LLM_KEYS.items() if settings.text(name).value}
     usable |= {"agent-sdk"} if settings.text(_SDK).value == "true" else set()
@@ -63,10 +64,16 @@ def _language_models(settings: ServerSettings) -> Iterator[Finding]:
         yield fails(f"it falls back to {', '.join(remote)}", listed.at(), fix)
 
 
-def _switch_off(settings: ServerSettings, name: str) -> Fix:
-    if switch := {"OPENAI_API_KEY": _OPENAI_SWITCH, _SDK: _SDK}.get(name):
-        return Fix(f"set {switch} to false", settings.assign(settings.text(switch), "false"))
-    return Fix(f"comment out {name}", settings.unset(name), unsafe=True)
+def _switch_off(settings: ServerSettings, names: list[str]) -> Fix:
+    """All or none: with only the first off, the text would go to the next vendor instead."""
+    steps = [
+        settings.assign(settings.text(_SWITCHES[name]), "false")
+        if name in _SWITCHES
+        else settings.unset(name)
+        for name in names
+    ]
+    edits = [edit for step in steps for edit in step] if all(steps) else []
+    return Fix(f"stop it using {', '.join(names)}", edits, unsafe=bool({*names} - {*_SWITCHES}))
 
 
 def _embeddings(settings: ServerSettings) -> Iterator[Finding]:

@@ -10,6 +10,11 @@ from agent_enforce_plugins._common.wiring import wires
 
 _NATIVE = r"""ai-memory(\.exe)?["']?\s(.*\s)?hook\s"""
 _SCRIPT = r"(AI_MEMORY_HOOK_URL|ai-memory[/\\]+hooks[/\\]).*\.(sh|ps1)\b"
+_COMMANDS = ("command", "bash", "powershell")
+_OPTIONS = {
+    "data_dir": "AI_MEMORY_DATA_DIR",
+    **dict.fromkeys(("server_url", "url", "httpUrl"), "AI_MEMORY_SERVER_URL"),
+}
 _BAKED_ALLOWLIST = r'const CAPTURE_MODE\b[^=\n]*=\s*"allowlist"'
 _LONGEST_COMMAND = 4096  # a repository's text must not stall the search
 REINSTALL = "run ai-memory install-hooks --apply for each agent"
@@ -32,15 +37,19 @@ def find_hooks(view: View, default: Path) -> Hooks:
     scripts, folders, urls = list[Place](), dict[Path, Role](), list[str | None]()
     for wire in wires(view, "ai-memory|AI_MEMORY_"):
         text, role = wire.text[:_LONGEST_COMMAND], Role.USER if wire.is_users else Role.PRIVATE
-        if wire.name in ("AI_MEMORY_SERVER_URL", "AI_MEMORY_HOOK_URL"):
+        # An MCP entry or the plugin's options say whose they are in the keys above them.
+        name = wire.name
+        if any(str(part).split("@")[0] == "ai-memory" for part in wire.place.key or ()):
+            name = _OPTIONS.get(name, name)
+        if name in ("AI_MEMORY_SERVER_URL", "AI_MEMORY_HOOK_URL"):
             urls.append(text)
-        elif wire.name == "AI_MEMORY_DATA_DIR":
+        elif name == "AI_MEMORY_DATA_DIR" and text:
             folders |= {default: Role.USER, _expanded(view, text): role}
-        elif wire.name == "command" and re.search(_NATIVE, text):
+        elif name in _COMMANDS and re.search(_NATIVE, text):
             given = _argument("--data-dir|AI_MEMORY_DATA_DIR", text)
             folders[_expanded(view, given) if given else default] = role
             urls.append(_argument("--server-url", text))
-        elif wire.name == "command" and re.search(_SCRIPT, text):
+        elif name in _COMMANDS and re.search(_SCRIPT, text):
             scripts.append(wire.place)
             urls.append(_argument("AI_MEMORY_HOOK_URL", text))
     # A repository's hook adds to those of the user, which by default read the default folder.

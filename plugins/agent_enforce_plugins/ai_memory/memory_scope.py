@@ -10,7 +10,7 @@ from agent_enforce_plugins.ai_memory.unmarked import without_marker
 
 _NAMES = ("workspace", "project")
 _NEEDED = "workspace, project and [profile] contribute = false"
-_UNREAD = "valid TOML, but ai-memory reads only a bare key and a plain, double-quoted or bare value"
+_UNREAD = "valid TOML, but it takes the first line with a bare key, and no single quotes"
 
 
 def check(settings: MemorySettings, want: object) -> Iterator[Finding]:
@@ -71,7 +71,7 @@ def _own_marker(settings: MemorySettings, marker: Marker) -> Iterator[Finding]:
         in_fork = ("project",) in wanted and len(_remote_names(settings)) > 1
         unsafe = in_fork or (outer is not None and not layer.data)
         fix = Fix("pin its workspace and project, and share with no other", edits, unsafe)
-        yield fails(", and ".join(problems), places, fix)
+        yield fails("; ".join(problems), places, fix)
         return
     yield holds("it has a project of its own and stays out of the profile", [layer.at("project")])
     yield limit("a repository that names the same project or identity shares its pages")

@@ -39,12 +39,14 @@ def _language_models(settings: MemorySettings) -> Iterator[Finding]:
     for task in tasks if isinstance(tasks, dict) else ():
         url = settings.get("llm", task, "base_url").value
         providers.append((settings.get("llm", task, "provider", default=""), url))
+    fallbacks = settings.get("llm_fallbacks", default=[])
     for provider, url in providers:
         if _is_local(provider.value, url):
             yield limit(_LOCAL)
         elif str(provider.value).strip():
-            yield _remove(settings, provider, f"captured text goes to an LLM ({provider})")
-    fallbacks = settings.get("llm_fallbacks", default=[])
+            # Fallbacks must go with it, or they would be left with nothing to stand in for.
+            problem = f"captured text goes to an LLM ({provider})"
+            yield _remove(settings, provider, problem, unsafe=bool(fallbacks.value))
     entries = fallbacks.value if isinstance(fallbacks.value, list) else [fallbacks.value]
     if not all(
         isinstance(each, dict) and _is_local(each.get("provider"), each.get("base_url"))

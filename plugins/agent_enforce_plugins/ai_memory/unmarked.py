@@ -21,4 +21,5 @@ def without_marker(settings: MemorySettings, problem: str, remedy: str) -> Itera
 def left_out() -> Iterator[Finding]:
     yield holds("nothing is captured: allowlist mode is on, and no marker opts this folder in")
     yield limit("its MCP tools can still save and recall notes; `integrations` can forbid them")
+    yield limit("a marker that git ignores, in a subfolder, opts in a start there")
     yield limit("its Pi, OMP and OpenClaw plugins keep the mode that they were made with")
