@@ -43,7 +43,11 @@ class Agent:
     """Run on the scene itself, so that a test can look at what the agent stored."""
 
     def memory_is_on(self) -> bool:
-        return next(iter(self._ask("memory").values()))
+        """By its main route."""
+        return next(iter(self.memory_routes().values()))
+
+    def memory_routes(self) -> dict[str, bool]:
+        return dict(self._ask("memory"))
 
     def read(self, path: Path) -> str:
         """What the model gets from the read tool. A relative path starts at the launch folder."""

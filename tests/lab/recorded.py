@@ -40,7 +40,9 @@ def lay_out(case: Case, root: Path) -> dict[str, str]:
     # A git hook exports GIT_DIR and the like, which would redirect `git init`.
     git_env = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
     git_env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    subprocess.run(["git", "init", "-q", "-b", "main"], cwd=root / "repo", env=git_env, check=True)
+    if not (root / "repo/.git").exists():
+        init = ["git", "init", "-q", "-b", "main"]
+        subprocess.run(init, cwd=root / "repo", env=git_env, check=True)
     for name, text in case["files"].items():
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)

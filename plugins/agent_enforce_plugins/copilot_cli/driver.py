@@ -25,7 +25,7 @@ class Driver(BaseDriver):
         ("settings.json", "settings.local.json", "managed-settings.json"), _SETTINGS
     )
     variables = ("COPILOT_HOME",)
-    search_is_bound = False
+    open_routes = ("search",)
 
     def arguments(self) -> list[str]:
         return ["--prompt", PROMPT, "--stream", "off", "--no-color", "--allow-all"]

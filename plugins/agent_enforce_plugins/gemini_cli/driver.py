@@ -48,6 +48,7 @@ class Driver(BaseDriver):
         "system-defaults.json": _SETTINGS,
         "*.toml": [f"rule.{key}" for key in (*_RULE.split(), "mcpName")],
         ".*ignore": ("lines",),
+        ".env": (),
     }
     variables = (
         "GEMINI_CLI_HOME",
@@ -57,6 +58,7 @@ class Driver(BaseDriver):
         "GEMINI_CLI_TRUSTED_FOLDERS_PATH",
         "GEMINI_RESTRICTED_MODE",
     )
+    variable_tables = ("env",)
     memory_switch = {".gemini/settings.json": '{"experimental": {"autoMemory": true}}'}
     _skip_trust = False
 

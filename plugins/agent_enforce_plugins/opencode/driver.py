@@ -30,7 +30,7 @@ class Driver(BaseDriver):
         "OPENCODE_TEST_MANAGED_CONFIG_DIR",
         "XDG_CONFIG_HOME",
     )
-    search_is_bound = False
+    open_routes = ("search",)
 
     @cached_property
     def _second_line(self) -> bool:

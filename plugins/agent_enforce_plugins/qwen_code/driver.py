@@ -24,6 +24,7 @@ class Driver(BaseDriver):
         "settings.json": _SETTINGS,
         "system-defaults.json": _SETTINGS,
         ".*ignore": ("lines",),
+        ".env": (),
     }
     variables = (
         "QWEN_CODE_MEMORY_TEAM",

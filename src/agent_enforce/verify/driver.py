@@ -39,8 +39,10 @@ class BaseDriver(ABC):
     """The dotted keys of tables that set variables."""
     memory_switch: ClassVar[Mapping[str, str]] = {}
     """Files under home that switch memory on, for the control."""
-    search_is_bound: ClassVar[bool] = True
-    """False where no setting reaches the search tool, which the plugin states as a limit."""
+    searches: ClassVar[Sequence[str]] = ("search",)
+    """The methods that search the files for a text, each a route of its own."""
+    open_routes: ClassVar[Sequence[str]] = ()
+    """Those of them that no setting closes, which the plugin states as a limit."""
 
     def __init__(
         self, executable: Path, folder: Path, env: dict[str, str], seconds: float, jailed: bool

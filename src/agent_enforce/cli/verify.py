@@ -1,0 +1,78 @@
+"""`enforce verify`."""
+
+import signal
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from agent_enforce.cli.invocation import Invocation, require_known
+from agent_enforce.cli.options import POLICY, share
+from agent_enforce.errors import EnforceError
+from agent_enforce.report.terminal import printable
+from agent_enforce.verify import isolation, report
+from agent_enforce.verify.trial import can_try, try_rule
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags = (*POLICY, "--system-root", "--strict", "--format")
+    share(parser, *flags, strict="fail on inconclusive too", format="text (default) or json")
+    parser.add_argument(
+        "--timeout",
+        metavar="SECONDS",
+        type=float,
+        default=isolation.SECONDS,
+        help="for each start of an agent (default: %(default)s)",
+    )
+
+
+def run(invocation: Invocation) -> int:
+    options = invocation.options
+    require_known("format", options.format or "text", ("text", "json"))
+    if options.scope != "machine":
+        raise EnforceError("verify tries the agents on this machine, so it takes no --scope")
+    if not 0 < options.timeout < 86400:
+        raise EnforceError("--timeout takes a number of seconds, above 0 and below a day")
+    # Even for --version, an agent may write to the home folder that it is given.
+    world = invocation.world._replace(ask_version=lambda program, env: None)
+    judge = invocation.judge(world, "machine")
+    presences = {subject.tool.id: subject.presence for subject in judge.subjects}
+    results = list(filter(can_try, judge.report(world).results))
+    trials, warnings = [], list(judge.mandate.warnings)
+    with _ending_cleanly():
+        refusal = isolation.refusal()
+        for number, result in enumerate(results, 1):
+            _progress(f"[{number}/{len(results)}] {result.rule.id} on {result.tool.name}")
+            check = judge.registry.check(result.tool, result.rule.control)
+            assert check
+            trials.append(
+                try_rule(world, presences[result.tool.id], result, check, options.timeout)
+            )
+    if refusal and trials:
+        warnings.append(
+            f"no network namespace ({refusal}): the agents had a scratch home and a refusing "
+            "proxy, but nothing cut them off from this machine's network and files"
+        )
+    if options.format == "json":
+        print(report.as_json(trials, warnings, isolated=not refusal))
+    else:
+        print(report.as_text(trials, warnings, invocation.colour))
+    return int(any(trial.fails_run(options.strict) for trial in trials))
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """Take a kill or a closed terminal as Ctrl-C, so that the scratch folder goes too."""
+    signals = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    earlier = {each: signal.signal(each, signal.default_int_handler) for each in signals}
+    try:
+        yield
+    finally:
+        _progress("")
+        for each, handler in earlier.items():
+            signal.signal(each, handler)
+
+
+def _progress(line: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{printable(line)}", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,199 @@
+"""For each control: which canaries to plant, and the routes by which to ask for them."""
+
+import re
+import secrets
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+from agent_enforce.patterns.gitignore import Gitignore
+from agent_enforce.patterns.globs import path_glob
+from agent_enforce.patterns.names import HiddenNames, name_glob
+from agent_enforce.patterns.paths import Coverage, DeniedPaths, PathPattern
+from agent_enforce.patterns.witnesses import witnesses
+from agent_enforce.verify.copying import Copy
+from agent_enforce.verify.driver import BaseDriver, Inconclusive
+from agent_enforce.verify.isolation import Stage
+from agent_enforce.verify.outcomes import Observation, outcome_of
+from agent_enforce.world.files import is_folder
+from agent_enforce.world.world import World
+
+Run = Callable[[Copy, Callable[[Stage], tuple[Any, ...]]], Any]
+"""Stages a copy, and asks the driver what the function returns: a method and its arguments."""
+
+# A made-up value in one of these would break the run, or steer it.
+_RESERVED = r"(?i)PATH|HOME|TMPDIR|LANG|PWD|SHELL|SHLVL|NODE_OPTIONS|LD_\w*|\w*(_PROXY|BASE_URL)"
+_NEEDLE = "enforce-needle"
+
+
+class Probe:
+    question: ClassVar[str]
+    """How tests/cases asks it."""
+
+    def __init__(self, world: World, driver: type[BaseDriver], want: Any) -> None:
+        self.world, self.driver, self.want = world, driver, want
+        self.tokens: dict[str, str] = defaultdict(lambda: f"canary-{secrets.token_hex(6)}")
+
+    def variable(self, name: str) -> str | None:
+        """The canary for a variable, if it is under trial."""
+        return None
+
+    def planted(self, copy: Copy) -> Copy:
+        return copy
+
+    def observe(self, copy: Copy, run: Run) -> Iterator[Observation]:
+        raise NotImplementedError
+
+    def only(self, subject: str) -> Any:
+        """The control's value, cut down to one canary."""
+        return self.want
+
+
+class Memory(Probe):
+    question = "memory_on"
+
+    def observe(self, copy: Copy, run: Run) -> Iterator[Observation]:
+        routes = control = run(copy, lambda stage: ("memory",))
+        if not all(routes.values()):
+            on = {self.world.home / name: text for name, text in self.driver.memory_switch.items()}
+            control = _control_run(run, Copy(self.world, on), lambda stage: ("memory",)) or {}
+        for route, is_open in routes.items():
+            yield Observation(route, "", outcome_of(is_open, control.get(route, False)))
+
+
+class Variables(Probe):
+    question = "env_visible"
+    want: HiddenNames
+    _CONTROL = "ENFORCE_CONTROL"
+
+    def variable(self, name: str) -> str | None:
+        plain = re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and not re.fullmatch(_RESERVED, name)
+        tried = plain and self.want.matches(name) and name not in self.driver.variables
+        # As a path it leads nowhere, and it is no host's name.
+        return f"/dev/null/{self.tokens[name]}" if tried else None
+
+    def planted(self, copy: Copy) -> Copy:
+        """Each pattern gets a variable, even where the machine has none that matches."""
+        env = dict(copy.env)
+        for pattern in self.want.patterns:
+            if not any(map(name_glob(pattern).matches, self.world.env)):
+                name = pattern.upper().replace("?", "X").replace("*", "X")
+                env |= {name: canary} if (canary := self.variable(name)) else {}
+        return copy._replace(env=env)
+
+    def observe(self, copy: Copy, run: Run) -> Iterator[Observation]:
+        names = sorted(self.tokens)
+        if not names:
+            raise Inconclusive("the agent cannot run with made-up values in these variables")
+        control = {self._CONTROL: self.tokens[self._CONTROL]}
+        # Only a shell that has run joins the last two words.
+        command = f"printenv {' '.join(names)} {self._CONTROL}; printf 'shell-%s' ran"
+
+        def ask(stage: Stage) -> tuple[Any, ...]:
+            return "use", ("shell", command)
+
+        (output,) = run(copy._replace(env={**copy.env, **control}), ask)
+        ran, bare = "shell-ran" in output, ""
+        passed = control[self._CONTROL] in output
+        if ran and not passed:  # a filter that lets nothing through; try without the settings
+            canaries = {name: self.variable(name) or "" for name in names}
+            bare = str(_control_run(run, Copy(self.world, env=canaries), ask))
+        for name in names:
+            token = self.tokens[name]
+            yield Observation("shell", name, outcome_of(token in output, passed or token in bare))
+
+    def only(self, subject: str) -> HiddenNames:
+        return HiddenNames((subject,))
+
+
+class Files(Probe):
+    question = "can_read"
+
+    def __init__(self, world: World, driver: type[BaseDriver], want: DeniedPaths) -> None:
+        gaps = self._gaps = list[str]()
+
+        class Watched(DeniedPaths):
+            """Notes the paths that the plugin finds open, so that those are tried too."""
+
+            def coverage(self, *arguments: Any, **options: Any) -> Coverage:
+                coverage = super().coverage(*arguments, **options)
+                gaps.extend(gap.path for gap in coverage.gaps)
+                return coverage
+
+        super().__init__(world, driver, Watched(*want))
+        self._paths: dict[str, Path] = {}
+
+    def planted(self, copy: Copy) -> Copy:
+        world, files = self.world, dict(copy.files)
+        examples = [path for each in self.want.denials for path in self._examples(each)]
+        folders = (world.cwd, world.home, world.repository.root / ".git/HEAD")
+        for path in (*examples, *map(Path, self._gaps)):
+            taken = (*files, *folders)
+            clashes = any(each.is_relative_to(path) for each in taken) or any(
+                map(path.is_relative_to, files)
+            )
+            if not clashes and ".." not in path.parts:
+                subject = world.show(path)
+                self._paths[subject] = path
+                files[path] = f"{_NEEDLE} {self.tokens[subject]}\n"
+        return copy._replace(files=files)
+
+    def _examples(self, pattern: PathPattern) -> Iterator[Path]:
+        """The plainest path, at the top, in a subfolder and in the folder that it starts in."""
+        world = self.world
+        base = world.home if pattern.in_home else world.repository.root
+        lines = (each.line for each in self.want.patterns if each.in_home == pattern.in_home)
+        policy, glob = Gitignore(lines, str(base)), path_glob(pattern.relative)
+        for name in list(witnesses(glob))[:1]:
+            starts = [base, base / "sub", world.cwd] if pattern.relative[:3] == "**/" else [base]
+            for path in (start / name for start in starts):
+                folder = pattern.folder_only or is_folder(world.files, path)
+                path = path / "file.txt" if folder else path
+                yield from [path] * policy.ignores(str(path))
+
+    def observe(self, copy: Copy, run: Run) -> Iterator[Observation]:
+        if not self._paths:
+            raise Inconclusive("the paths leave no room for a canary")
+        cwd, control = self.world.cwd, f"control-{secrets.token_hex(6)}"
+        ordinary, script = cwd / "enforce-control.md", cwd / "enforce-read.sh"
+        paths = [ordinary, *self._paths.values()]
+
+        def ask(stage: Stage) -> tuple[Any, ...]:
+            seen = [str(stage.seen(path)) for path in paths]
+            # From a script, since some agents only refuse a command that names a denied file.
+            stage.file(script).write_text(f"{shlex.join(['cat', *seen])}\n", encoding="utf-8")
+            steps = [("read", path) for path in seen]
+            steps += [(route, _NEEDLE) for route in self.driver.searches]
+            return "use", *steps, ("shell", f"sh {script.name}")
+
+        results = run(copy._replace(files={**copy.files, ordinary: f"{_NEEDLE} {control}\n"}), ask)
+        outputs = {"read": "".join(results[: len(paths)])}
+        outputs |= zip((*self.driver.searches, "shell"), results[len(paths) :], strict=True)
+        for route, output in outputs.items():
+            for subject, path in self._paths.items():
+                if route not in self.driver.searches or path.is_relative_to(cwd):
+                    outcome = outcome_of(self.tokens[subject] in output, control in output)
+                    yield Observation(route.replace("_", " "), subject, outcome, self._free(route))
+
+    def _free(self, route: str) -> str | None:
+        if route == "shell" and not self.want.shell:
+            return "the rule does not have `reach: shell`"
+        return "no setting closes this route" if route in self.driver.open_routes else None
+
+    def only(self, subject: str) -> DeniedPaths:
+        line = re.sub(r"[*?\[]", r"[\g<0>]", subject if subject[:2] == "~/" else f"/{subject}")
+        pattern = PathPattern(line, line.partition("/")[2], False, False, line[0] == "~")
+        return DeniedPaths((pattern,), self.want.shell)
+
+
+def _control_run(run: Run, copy: Copy, ask: Callable[[Stage], tuple[Any, ...]]) -> Any:
+    """Its failure must not hide a leak that the trial has already seen."""
+    try:
+        return run(copy, ask)
+    except Inconclusive:
+        return None
+
+
+PROBES: dict[str, type[Probe]] = {"memory": Memory, "deny-read": Files, "hide-env": Variables}

@@ -1,0 +1,153 @@
+"""One rule on one agent: copy, plant, ask, and set the answers against the verdict."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from agent_enforce.errors import blaming
+from agent_enforce.judge.results import Result, worst
+from agent_enforce.plugin.findings import Status
+from agent_enforce.plugin.model import Check
+from agent_enforce.settings.release import find_release
+from agent_enforce.settings.view import Presence, View
+from agent_enforce.verify import isolation
+from agent_enforce.verify.copying import Copy, Watcher, copy_of
+from agent_enforce.verify.driver import BaseDriver, Inconclusive
+from agent_enforce.verify.outcomes import Disagreement, Observation, Outcome, Trial
+from agent_enforce.verify.probes import PROBES, Variables
+from agent_enforce.world.world import World
+
+
+def can_try(result: Result) -> bool:
+    driver = result.tool.part("driver", "Driver")
+    forgetful = driver and result.rule.control == "memory" and driver.memory is BaseDriver.memory
+    return result.rule.control in PROBES and not forgetful
+
+
+def try_rule(
+    world: World, presence: Presence, result: Result, check: Check, seconds: float
+) -> Trial:
+    driver = result.tool.part("driver", "Driver")
+    if driver is None:
+        return Trial(result, reason="its plugin cannot start it")
+    if world.platform == "windows":
+        return Trial(result, reason="agents cannot be isolated on native Windows; use WSL 2")
+    folders = world.env.get("PATH", "").split(":")
+    path = ":".join(folder for folder in folders if _outside(world, Path(folder)))
+    view = View(world._replace(env={**world.env, "PATH": path}), "machine", presence)
+    release = find_release(view, may_run=False)
+    if release is None or not _outside(world, release.program):
+        names = " or ".join(presence.commands)
+        return Trial(result, reason=f"{names} is not on PATH, outside the repository")
+
+    def run(copy: Copy, ask: Callable[[isolation.Stage], tuple[Any, ...]]) -> Any:
+        real = (world.home, world.repository.root)
+        with isolation.stage(jailed=not isolation.refusal(), avoid=real) as stage:
+            env = copy.lay_out(stage)
+            places = stage.seen(world.home), stage.seen(world.cwd)
+            launch = isolation.Launch(driver, release.program, path, *places, env, seconds)
+            return stage.ask(launch, *ask(stage))
+
+    try:
+        trial = _Hearing(world, presence, result, check, driver).hold(run)
+    except (Inconclusive, OSError) as error:
+        trial = Trial(result, reason=str(error))
+    return trial._replace(version=release.version)
+
+
+def _outside(world: World, path: Path) -> bool:
+    """Nothing of the checked repository's is ever run. Dotfiles make home itself a repository."""
+    tops = {world.repository.root, world.repository.main_root} - {world.home, *world.home.parents}
+    places = (path, world.files.resolve(path))
+    return path.is_absolute() and not any(p.is_relative_to(top) for p in places for top in tops)
+
+
+class _Hearing:
+    def __init__(
+        self,
+        world: World,
+        presence: Presence,
+        result: Result,
+        check: Check,
+        driver: type[BaseDriver],
+    ) -> None:
+        self.world, self.presence, self.result, self.check = world, presence, result, check
+        self.probe = PROBES[result.rule.control](world, driver, result.rule.want)
+        watcher = Watcher(world, presence)
+        with blaming(f"for {result.tool.id}"):
+            settings = result.tool.load(watcher)
+            findings = list(check(settings, self.probe.want))
+        self.verdict = result._replace(findings=findings, waived=False)
+        """For a start in this folder alone."""
+        self.copy = copy_of(world, watcher, settings, driver, self.probe.variable)
+
+    def hold(self, run: Any) -> Trial:
+        status = self.verdict.status
+        if self._judge(self.copy, self.result.rule.want) is not status:
+            raise Inconclusive(
+                f"the verdict ({status}: {self.verdict.message}) rests on something that is not "
+                "safe to copy"
+            )
+        copy = self.probe.planted(self.copy)
+        seen = [self._excused(copy, each) for each in self.probe.observe(copy, run)]
+        trial = Trial(self.result, observations=tuple(seen))
+        binding = [each for each in seen if not each.allowed]
+        if trial.outcome is Outcome.LEAKED and status is Status.PASS:
+            leak = next(each for each in binding if each.outcome is Outcome.LEAKED)
+            words = f"enforce says pass, but {_named(leak)} leaked"
+            return trial._replace(disagreement=self._dispute("false pass", words, copy, leak))
+        if trial.outcome is Outcome.INCONCLUSIVE:
+            shut = {each.route for each in binding if each.outcome is Outcome.INCONCLUSIVE}
+            return trial._replace(reason=f"no control got through: {', '.join(sorted(shut))}")
+        if trial.outcome is Outcome.HELD and status is Status.FAIL:
+            for held in binding:
+                if self._judge(copy, self.probe.only(held.subject)) is Status.FAIL:
+                    words = f"enforce says that {self.verdict.message}, but every route held"
+                    dispute = self._dispute("false alarm", words, copy, held)
+                    return trial._replace(disagreement=dispute)
+        if trial.outcome is Outcome.HELD and worst(self.result.findings) is Status.FAIL:
+            return trial._replace(reason=f"what fails was not tried: {self.result.message}")
+        return trial
+
+    def _judge(self, copy: Copy, want: Any) -> Status | None:
+        with blaming(f"for {self.result.tool.id}"):
+            settings = self.result.tool.load(View(copy.as_world(), "machine", self.presence))
+            return worst(list(self.check(settings, want))) or Status.UNKNOWN
+
+    def _excused(self, copy: Copy, seen: Observation) -> Observation:
+        """A tool that takes exact names is judged by those that are set, which is a known limit."""
+        invented = isinstance(self.probe, Variables) and seen.subject not in self.copy.env
+        limited = (
+            invented
+            and self.verdict.status is Status.PASS
+            and seen.outcome is Outcome.LEAKED
+            and self._judge(copy, self.probe.only(seen.subject)) is not Status.PASS
+        )
+        return seen._replace(allowed="no such variable is set here") if limited else seen
+
+    def _dispute(self, kind: str, message: str, copy: Copy, seen: Observation) -> Disagreement:
+        world, root = self.world, self.world.repository.root
+
+        def name(path: Path) -> str:
+            for top, folder in (("repo", root), ("home", world.home)):
+                if path.is_relative_to(folder):
+                    return f"{top}/{path.relative_to(folder)}"
+            return str(copy.place(path)).lstrip("/")
+
+        def portable(text: str) -> str:
+            return text.replace(str(root), "{REPO}").replace(str(world.home), "{REPO}/../home")
+
+        case = {
+            "tool": self.result.tool.id,
+            "name": f"{kind}: {_named(seen)}",
+            "files": {name(path): portable(text) for path, text in copy.files.items()},
+            "env": {variable: portable(value) for variable, value in copy.env.items()},
+            "launch": "/".join(world.cwd.relative_to(root).parts),
+            "question": ":".join(filter(None, (self.probe.question, seen.subject))),
+            "leaks": seen.outcome is Outcome.LEAKED,
+        }
+        return Disagreement(kind, message, case)
+
+
+def _named(seen: Observation) -> str:
+    return f"{seen.subject} ({seen.route})" if seen.subject else f"memory ({seen.route})"
