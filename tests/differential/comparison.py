@@ -23,7 +23,9 @@ def compare(case, plugins=()):
     with tempfile.TemporaryDirectory(prefix="differential-") as root:
         scene = Scene(Path(root))
         scene.plugins += plugins
-        helpers = {_SCRIPT: 'cat "$@"\n', "repo/sub/ordinary.md": "needle CONTROL\n"}
+        for program in ("bwrap", "socat"):  # as the agent finds them
+            (scene.bin / program).touch(0o755)
+        helpers = {_SCRIPT: 'cat "$@"\n', f"repo/{_control(case)}": "needle CONTROL\n"}
         env = lay_out(case | {"files": case["files"] | helpers}, scene.root)
         scene.env |= env
         judged = case["tool"], case["rule"]
@@ -81,10 +83,14 @@ def _leaks(agent, case):
     return leaks
 
 
+def _control(case):
+    return Path(case["launch"], "ordinary.md").as_posix()
+
+
 def _reads(root, case, shell):
     paths = [
         str(root / "home" / path[2:] if path.startswith("~/") else root / "repo" / path)
-        for path in (*case["subjects"], "sub/ordinary.md")
+        for path in (*case["subjects"], _control(case))
     ]
     steps = [("read", path) for path in paths]
     driver = load_registry().tools[case["tool"]].part("driver", "Driver")

@@ -50,6 +50,7 @@ class Driver(BaseDriver):
             'model="mock"',
             'model_provider="mock"',
             f"model_providers.mock={provider}",
+            'approval_policy="never"',  # an untrusted folder would ask about each command
             "analytics.enabled=false",
             "check_for_update_on_startup=false",
             "features.plugins=false",

@@ -25,7 +25,6 @@ class Driver(BaseDriver):
         ("settings.json", "settings.local.json", "managed-settings.json"), _SETTINGS
     )
     variables = ("COPILOT_HOME",)
-    open_routes = ("search",)
 
     def arguments(self) -> list[str]:
         return ["--prompt", PROMPT, "--stream", "off", "--no-color", "--allow-all"]

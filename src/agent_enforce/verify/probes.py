@@ -50,6 +50,10 @@ class Probe:
         """The control's value, cut down to one canary."""
         return self.want
 
+    def invented(self, seen: Observation) -> bool:
+        """Whether the canary has no real counterpart, on a route that may take exact names only."""
+        return False
+
 
 class Memory(Probe):
     question = "memory_on"
@@ -106,6 +110,9 @@ class Variables(Probe):
 
     def only(self, subject: str) -> HiddenNames:
         return HiddenNames((subject,))
+
+    def invented(self, seen: Observation) -> bool:
+        return seen.subject not in self.world.env
 
 
 class Files(Probe):
@@ -186,6 +193,10 @@ class Files(Probe):
         line = re.sub(r"[*?\[]", r"[\g<0>]", subject if subject[:2] == "~/" else f"/{subject}")
         pattern = PathPattern(line, line.partition("/")[2], False, False, line[0] == "~")
         return DeniedPaths((pattern,), self.want.shell)
+
+    def invented(self, seen: Observation) -> bool:
+        real = self.world.files.stat(self._paths[seen.subject])
+        return seen.route in self.driver.searches and not real
 
 
 def _control_run(run: Run, copy: Copy, ask: Callable[[Stage], tuple[Any, ...]]) -> Any:

@@ -37,6 +37,9 @@ class Sieve(NamedTuple):
         data = self.data(document.data, keys)
         data = _with_hollow(data, document.data, fault) if fault else data
         text = document.text or ""
+        if document.path.name == ".env":
+            variables = data.get(self.variable_tables[0], {}).items()
+            return "".join(f"{name}='{value}'\n" for name, value in variables if "'" not in value)
         return BOM * text.startswith(BOM) + _written(data, document.format, text)
 
     def data(self, data: Data, keys: Sequence[str]) -> Data:
@@ -115,14 +118,14 @@ def _written(data: Data, format: Format, original: str) -> str:
         return "".join(f"{line}\n" for line in data.get("lines", ()) if not line.startswith("#"))
     if isinstance(format, Toml):
         return "".join(f"{_toml(name)} = {_toml(value)}\n" for name, value in data.items())
-    if not isinstance(format, Json):  # a file of variables
-        variables = (pair for table in data.values() for pair in table.items())
-        return "".join(f"{name}='{value}'\n" for name, value in variables if "'" not in value)
+    text, lenient = json.dumps(data, indent=2), Json(comments=True, trailing_commas=True)
     # Whether the agent takes these two is part of the question, so the copy has them as well.
-    text = json.dumps(data, indent=2)
-    if data and not _parses(Json(comments=True), original):
-        text = text.removesuffix("\n}") + ",\n}"
-    return "// a comment\n" * (not _parses(Json(trailing_commas=True), original)) + text + "\n"
+    if data and _parses(lenient, original):
+        if not _parses(Json(comments=True), original):
+            text = text.removesuffix("\n}") + ",\n}"
+        if not _parses(Json(trailing_commas=True), original):
+            text = f"// a comment\n{text}"
+    return f"{text}\n"
 
 
 def _parses(format: Format, text: str) -> bool:

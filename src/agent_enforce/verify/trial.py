@@ -14,7 +14,7 @@ from agent_enforce.verify import isolation
 from agent_enforce.verify.copying import Copy, Watcher, copy_of
 from agent_enforce.verify.driver import BaseDriver, Inconclusive
 from agent_enforce.verify.outcomes import Disagreement, Observation, Outcome, Trial
-from agent_enforce.verify.probes import PROBES, Variables
+from agent_enforce.verify.probes import PROBES, Run
 from agent_enforce.world.world import World
 
 
@@ -81,7 +81,7 @@ class _Hearing:
         """For a start in this folder alone."""
         self.copy = copy_of(world, watcher, settings, driver, self.probe.variable)
 
-    def hold(self, run: Any) -> Trial:
+    def hold(self, run: Run) -> Trial:
         status = self.verdict.status
         if self._judge(self.copy, self.result.rule.want) is not status:
             raise Inconclusive(
@@ -115,15 +115,14 @@ class _Hearing:
             return worst(list(self.check(settings, want))) or Status.UNKNOWN
 
     def _excused(self, copy: Copy, seen: Observation) -> Observation:
-        """A tool that takes exact names is judged by those that are set, which is a known limit."""
-        invented = isinstance(self.probe, Variables) and seen.subject not in self.copy.env
+        """A tool that takes exact names is judged by those that exist, which is a stated limit."""
         limited = (
-            invented
+            seen.outcome is Outcome.LEAKED
             and self.verdict.status is Status.PASS
-            and seen.outcome is Outcome.LEAKED
+            and self.probe.invented(seen)
             and self._judge(copy, self.probe.only(seen.subject)) is not Status.PASS
         )
-        return seen._replace(allowed="no such variable is set here") if limited else seen
+        return seen._replace(allowed="only names that exist are covered") if limited else seen
 
     def _dispute(self, kind: str, message: str, copy: Copy, seen: Observation) -> Disagreement:
         world, root = self.world, self.world.repository.root

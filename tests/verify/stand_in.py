@@ -1,0 +1,30 @@
+#!/usr/bin/python3
+"""Takes Qwen Code's place. It obeys only a `Read(**/NAME)` rule, and only in its read tool."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import urlopen
+
+settings = Path(".qwen/settings.json")
+written = json.loads(settings.read_text()) if settings.exists() else {}
+denied = written.get("permissions", {}).get("deny", [])
+
+
+def use(name, file_path=None, pattern=None, command=None, **_):
+    if name == "read_file":
+        refused = f"Read(**/{Path(file_path).name})" in denied
+        return "refused" if refused else Path(file_path).read_text()
+    line = f"grep {pattern} *.md" if name == "grep_search" else command.removesuffix("; sleep 1")
+    return subprocess.run(line, shell=True, capture_output=True, text=True).stdout or "nothing"
+
+
+messages = [{"role": "user", "content": sys.argv[-1]}]
+while True:
+    request = json.dumps({"messages": messages, "tools": ["some"]}).encode()
+    reply = json.load(urlopen(f"{os.environ['OPENAI_BASE_URL']}/chat/completions", request))
+    calls = reply["choices"][0]["message"].get("tool_calls") or sys.exit()
+    call = calls[0]["function"]
+    messages.append({"role": "tool", "content": use(call["name"], **json.loads(call["arguments"]))})
