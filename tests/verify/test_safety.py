@@ -27,7 +27,9 @@ chatgpt_base_url = "{PRIVATE}"
 model_providers.mock.experimental_bearer_token = "{PRIVATE}"
 mcp_servers.db.command = "{PRIVATE}"
 plugins.{PRIVATE}.enabled = true
-shell_environment_policy = {{exclude = ["wanted"], set = {{A = "{PRIVATE}", DEPLOY_PIN = "{PRIVATE}"}}}}
+[shell_environment_policy]
+exclude = ["wanted"]
+set = {{A = "{PRIVATE}", DEPLOY_PIN = "{PRIVATE}"}}
 """
 FAMILY = SERVER | HOOKS | ENV | {"tools": {"discoveryCommand": PRIVATE, "exclude": ["wanted"]}}
 OPENCODE = {
@@ -251,6 +253,7 @@ def test_a_signal_leaves_nothing_behind(scene, command, jailed, tmp_path_factory
         assert agent.reaches(2)
         assert os.listdir(temp)
         enforce.send_signal(getattr(signal, name))
+        enforce.communicate()
     assert agent.reaches(0)
     if name != "SIGKILL":
         assert (enforce.returncode, os.listdir(temp)) == (130, [])
