@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_enforce.api import Key, Layer, MalformedError, View
+from agent_enforce.api import Change, Data, Key, Layer, MalformedError, Span, View, newline_of
 from agent_enforce_plugins.opencode.layers import role_of
 
 _FRONT = re.compile(r"(?ms)\A\ufeff?---[^\n]*\n(.*?)(?:^---|\Z)")
@@ -40,17 +40,17 @@ def _markdown_in(view: View, folder: Path, depth: int, seen: set[Path]) -> Itera
 class FrontMatter:
     """Only the keys that bear on permissions: OpenCode forgives invalid YAML in the others."""
 
-    def parse(self, text: str) -> dict[str, Any]:
+    def parse(self, text: str) -> Data:
         data = _yaml(text, "load") or {}
         if not isinstance(data, dict):
             raise MalformedError("its front matter is not a mapping")
         return {str(name): _plain(value, depth=3) for name, value in data.items()}
 
-    def span(self, text: str, key: Key) -> tuple[int, int]:
+    def span(self, text: str, key: Key) -> Span:
         node, _ = _descend(text, key)
         return (node.start_mark.index, _end(node)) if node else (0, 0)
 
-    def edit(self, text: str, change: Any) -> str:
+    def edit(self, text: str, change: Change) -> str:
         """New values go in as JSON on one line, which is YAML too."""
         node, absent = _descend(text, change.key)
         if change.action != "set" or node is None:
@@ -65,9 +65,8 @@ class FrontMatter:
             end = _end(node.value[-1][1])
             return f"{text[:end]}, {written[1:-1]}{text[end:]}"
         line_end = end + len(re.split(r"\r?\n", text[end:], maxsplit=1)[0])
-        newline = "\r\n" if text.startswith("\r", line_end) else "\n"
         line = " " * node.value[0][0].start_mark.column + written[1:-1]
-        return f"{text[:line_end]}{newline}{line}{text[line_end:]}"
+        return f"{text[:line_end]}{newline_of(text)}{line}{text[line_end:]}"
 
 
 _FRONT_MATTER = FrontMatter()

@@ -77,8 +77,10 @@ class Gate:
             for pattern in dict.fromkeys(rule.pattern for rule in later if rule.effect != "deny"):
                 if rules is self.policies:
                     pattern = pattern.split(":", 1)[-1]
-                yield glob(pattern)
-                yield glob(posixpath.normpath(posixpath.join(self.base, pattern)))
+                from_base = posixpath.normpath(posixpath.join(self.base, pattern))
+                # After `../`, a `*` can stand for more steps up.
+                for each in (re.sub(r"^(\.\./)+", "*", pattern), from_base):
+                    yield glob(each, fold_case=self.fold_case)
 
     @property
     def can_search(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_enforce.api import (
+    BOM,
     Edit,
     Finding,
     Json,
@@ -198,7 +199,7 @@ def _held_to_v1(layer: Layer) -> Layer:
     found = violations(layer.data, load_shape(Path(__file__).with_name("shape.json")))
     if layer.document and layer.document.text and not layer.data:
         try:
-            _JSONC._replace(blank=False).parse(layer.document.text.removeprefix("\ufeff") or "{}")
+            _JSONC._replace(blank=False).parse(layer.document.text.removeprefix(BOM) or "{}")
         except MalformedError:
             found = [Violation((), "must hold an object, if only {},")]
     return layer.rejected(
