@@ -150,7 +150,8 @@ def test_export_repeats_the_rules_as_policies(scene, system, folder):
     scene.write({"/policy.yaml": {"version": 1, "rules": rules}})
     flags = ("--policy", scene.path("/policy.yaml"), "--tool", TOOL, "--os", system, "--strict")
     run = scene.run("export", *flags, "--out", scene.root)
-    assert run.code == 0 and "V1 has no lock" in run.out
+    assert run.code == 0
+    assert "V1 has no lock" in run.out
     locked = json.loads(scene.read(f"/{folder}/opencode/opencode.json"))
     patterns = ["secrets/*", "*/secrets/*", "*.key"]
     assert locked["permission"] == {"read": dict.fromkeys(patterns, "deny")}

@@ -178,7 +178,8 @@ def test_a_pass_names_the_open_routes(scene):
     assert all(route in limits for route in ("grep", "shell", "symlink", "V2 started in a sub"))
     scene.write({PROJECT: read(DENY, grep="deny")})
     limits = " ".join(scene.check(TOOL, SECRETS)["limits"])
-    assert "grep" not in limits and "V2 started in a sub" not in limits
+    assert "grep" not in limits
+    assert "V2 started in a sub" not in limits
     scene.write({PROJECT: read(DENY, grep={"*secrets*": "deny"})})
     assert "grep" in " ".join(scene.check(TOOL, SECRETS)["limits"])
 

@@ -31,6 +31,7 @@ SCHEMA = "https://opencode.ai/config.json"
 PLACEHOLDER = re.compile(r"\{(env|file):[^}]+\}")
 _JSONC = Json(comments=True, trailing_commas=True)
 _PROJECT_OFF = "OPENCODE_DISABLE_PROJECT_CONFIG"
+_V2_PROJECT_OFF = "OPENCODE_CONFIG_PROJECT_DISABLE"
 
 Source = Layer | Path
 """A layer, or a config folder, whose Markdown agents are read at that point."""
@@ -123,8 +124,8 @@ class _Reader:
 
     def v2(self) -> Iterator[Source]:
         self.strict = False
-        switch = next(filter(self.env.__contains__, ["OPENCODE_CONFIG_PROJECT_DISABLE"]), None)
-        off = switch or _PROJECT_OFF if is_on(self.env.get(switch or _PROJECT_OFF)) else None
+        switch = _V2_PROJECT_OFF if _V2_PROJECT_OFF in self.env else _PROJECT_OFF
+        off = switch if is_on(self.env.get(switch)) else None
         home = self.path_in("OPENCODE_CONFIG_DIR") or config_home(self.view)
         yield from self.folder("user", home, create=True)
         yield from self.named_file()
@@ -165,7 +166,11 @@ class _Reader:
         if path not in self.read:
             role = Role.MANAGED if name == "managed" else role_of(self.view, path)
             layer = _unless_templated(self.view.layer(name, path, role, _JSONC, fatal=self.strict))
-            self.read[path] = _held_to_v1(layer) if self.strict and layer.exists else layer
+            layer = _held_to_v1(layer) if self.strict and layer.exists else layer
+            if self.strict and layer.rejection:
+                rejection = layer.rejection._replace(outcome="stops V1 from starting")
+                layer = layer._replace(rejection=rejection)
+            self.read[path] = layer
         return self.read[path]
 
     def inline(self, variable: str) -> Iterator[Layer]:
@@ -201,12 +206,12 @@ def _held_to_v1(layer: Layer) -> Layer:
         try:
             _JSONC._replace(blank=False).parse(layer.document.text.removeprefix(BOM) or "{}")
         except MalformedError:
-            found = [Violation((), "must hold an object, if only {},")]
+            found = [Violation((), "must hold an object, if only {}")]
     return layer.rejected(
         (
-            Violation(each.key, 'is V2\'s alone, and V1 exits on it; write "permission"')
+            Violation(each.key, 'is V2\'s alone; write "permission"')
             if each.key[-1:] == ("permissions",)
-            else Violation(each.key, f"{each.demand} for V1")
+            else each
             for each in found
             if not PLACEHOLDER.fullmatch(str(lookup(layer.data, each.key)))
         ),
