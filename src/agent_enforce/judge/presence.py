@@ -31,6 +31,14 @@ def find_subjects(
     nested = repository.matching(patterns, untracked=not world.under_hook) if patterns else []
     # Or a commit could pass by deleting the only sign of the tool along with its settings.
     deleted = repository.deleted() if world.under_hook else []
+    seen = {tool.id: [n for n in tool.signs.repository if _is_there(world, n)] for tool in tools}
+    repository.look_up(
+        repository.root / each
+        for tool in tools
+        for name in seen[tool.id]
+        if not repository.is_tracked(repository.root / name)
+        for each in (name, *_inside(world, name))
+    )
     subjects = []
     for tool in tools:
         signs = tool.signs
@@ -38,9 +46,9 @@ def find_subjects(
             repository.root / path.removesuffix(name)
             for path in nested
             for name in signs.nested
-            if path.endswith(f"/{name}") and world.files.stat(repository.root / path)
+            if path.endswith(f"/{name}") and _is_there(world, path)
         }
-        here = [name for name in signs.repository if world.files.stat(repository.root / name)]
+        here = seen[tool.id]
         in_repository = (
             tool.id in (*required, *only)
             or bool(subfolders)
@@ -56,16 +64,26 @@ def find_subjects(
     return subjects
 
 
+def _is_there(world: World, name: str) -> bool:
+    """A committed link counts too, though what it leads to may be on another machine."""
+    path = world.repository.root / name
+    if world.files.stat(path):
+        return True
+    return world.repository.is_tracked(path) and world.files.resolve(path) != path
+
+
+def _inside(world: World, name: str) -> list[str]:
+    path = world.repository.root / name
+    names = world.files.names(path) if is_folder(world.files, path) else []
+    return [f"{name}/{each}" for each in names]
+
+
 def _is_shared(world: World, signs: Signs, name: str) -> bool:
     path = world.repository.root / name
     standing = world.repository.standing(path)
     if standing is not Standing.UNTRACKED:
         return standing is Standing.TRACKED
-    inside = (
-        [f"{name}/{each}" for each in world.files.names(path)]
-        if is_folder(world.files, path)
-        else []
-    )
+    inside = _inside(world, name)
     return not inside or any(
         world.repository.standing(world.repository.root / each) is not Standing.IGNORED
         for each in inside

@@ -40,22 +40,39 @@ def scrubbed(env: Mapping[str, str]) -> dict[str, str]:
     }
 
 
+def for_untrusted(folder: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """For reading the repository in `folder`, whatever its configuration says."""
+    return scrubbed(env) | {
+        "GIT_ALLOW_PROTOCOL": "none",  # a partial clone fetches, by a command that it may choose
+        "GIT_CEILING_DIRECTORIES": str(folder.parent),  # or a broken .git means the one above
+        "GIT_NO_LAZY_FETCH": "1",
+        "GIT_NO_REPLACE_OBJECTS": "1",  # a mirror has these refs, and a clone does not
+        "GIT_OPTIONAL_LOCKS": "0",
+    }
+
+
+def git_command(folder: Path, *arguments: str) -> list[str]:
+    # A repository's own configuration can name programs for git to run.
+    muzzled = ["-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}"]
+    return ["git", *muzzled, "-C", str(folder), *arguments]
+
+
 def git(
     folder: Path,
     *arguments: str,
     env: Mapping[str, str],
     accept: tuple[int, ...] = (0,),
     timeout: float = 120,
+    feed: bytes | None = None,
 ) -> bytes:
     import subprocess
 
-    # A repository's own configuration can name programs for git to run.
-    command = ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}"]
     try:
         done = subprocess.run(
-            [*command, "-C", str(folder), *arguments],
+            git_command(folder, *arguments),
             env=env,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.DEVNULL if feed is None else None,
+            input=feed,
             capture_output=True,
             timeout=timeout,
         )

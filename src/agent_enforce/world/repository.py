@@ -1,12 +1,13 @@
 """The repository under judgement, and what git knows about its files."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
-from agent_enforce.world.git import git, records, scrubbed
+from agent_enforce.world.git import GitError, for_untrusted, git, records
+from agent_enforce.world.listing import Listing
 
 
 class Standing(Enum):
@@ -37,6 +38,15 @@ class Repository:
     def standing(self, path: Path) -> Standing:
         return Standing.UNTRACKED
 
+    def is_tracked(self, path: Path) -> bool:
+        return self.standing(path) is Standing.TRACKED
+
+    def look_up(self, paths: Iterable[Path]) -> None:
+        """Learn many standings with one question to git."""
+
+    def forget(self) -> None:
+        """Files were written, so what git said may no longer hold."""
+
     def matching(self, patterns: Collection[str], *, untracked: bool) -> list[str]:
         """Files, relative to the root, by git pathspecs, in which `*` matches `/` too."""
         return []
@@ -55,8 +65,10 @@ class Checkout(Repository):
 
     def __init__(self, root: Path, env: Mapping[str, str]) -> None:
         super().__init__(root)
-        self._env = {**scrubbed(env), "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
-        self._standings: dict[Path, Standing] = {}
+        self._env = for_untrusted(root, env)
+        self._tracked: Listing | None = None
+        self._untracked: Listing | None = None
+        self._ignored: dict[Path, bool] = {}
         git_dir = _pointed_at(root / ".git", "gitdir: ") or root / ".git"
         common = _pointed_at(git_dir / "commondir") or git_dir
         # git's own link back proves that this is a worktree of that repository.
@@ -68,43 +80,76 @@ class Checkout(Repository):
             self._env["GIT_INDEX_FILE"] = index
 
     def standing(self, path: Path) -> Standing:
-        if path not in self._standings:
-            self._standings[path] = self._ask_standing(path)
-        return self._standings[path]
-
-    def _ask_standing(self, path: Path) -> Standing:
-        top = self.top_of(path)
-        name = path.relative_to(top).as_posix()
-        if top == self.root and any(f"{each}/".startswith(f"{name}/") for each in self._near(name)):
+        if self.is_tracked(path):
             return Standing.TRACKED
-        # 128 is a path inside a submodule, which no ignore rule of this repository reaches.
-        ignored = self._git("-C", str(top), "check-ignore", "--", f"./{name}", accept=(0, 1, 128))
-        return Standing.IGNORED if ignored else Standing.UNTRACKED
+        self.look_up([path])
+        if path not in self._ignored:
+            top = self.top_of(path)
+            name, env = f"./{path.relative_to(top).as_posix()}", for_untrusted(top, self._env)
+            # 128 is a path inside a submodule, which no ignore rule of this repository reaches.
+            said = git(top, "check-ignore", "--", name, env=env, accept=(0, 1, 128))
+            self._ignored[path] = bool(said)
+        return Standing.IGNORED if self._ignored[path] else Standing.UNTRACKED
 
-    def _near(self, name: str) -> list[str]:
-        """Tracked files, among them all at or under `name`."""
-        if name.startswith(".") or ("." in name and "/" not in name):
-            return self._tracked_at_top
-        return records(self._git("ls-files", "-z", "--", f":(literal){name}"))
+    def is_tracked(self, path: Path) -> bool:
+        return path.is_relative_to(self.root) and self._tracked_files().holds(self._name(path))
 
-    @cached_property
-    def _tracked_at_top(self) -> list[str]:
-        """Nearly all settings are among these, so one question to git serves every tool."""
-        return records(self._git("ls-files", "-z", "--", ".*", ":(glob)*.*"))
+    def look_up(self, paths: Iterable[Path]) -> None:
+        asked = {
+            f"./{self._name(path)}": path
+            for path in paths
+            if path not in self._ignored
+            and path.is_relative_to(self.root)
+            and not self.is_tracked(path)
+        }
+        if not asked:
+            return
+        feed = os.fsencode("".join(f"{name}\0" for name in asked))
+        try:
+            said = records(self._git("check-ignore", "-z", "--stdin", accept=(0, 1), feed=feed))
+        except GitError:  # one path beyond a link or in a submodule spoils the answer for all
+            return
+        self._ignored |= {path: name in said for name, path in asked.items()}
+
+    def forget(self) -> None:
+        self._untracked, self._ignored = None, {}
 
     def matching(self, patterns: Collection[str], *, untracked: bool) -> list[str]:
-        others = ("--others", "--exclude-standard") if untracked else ()
-        return records(self._git("ls-files", "-z", "--cached", *others, "--", *patterns))
+        others = self._untracked_files().matching(patterns) if untracked else []
+        return self._tracked_files().matching(patterns) + others
+
+    def _tracked_files(self) -> Listing:
+        if self._tracked is None:
+            self._tracked = Listing(records(self._git("ls-files", "-z")))
+        return self._tracked
+
+    def _untracked_files(self) -> Listing:
+        if self._untracked is None:
+            both = ("-t", "--cached", "--others", "--exclude-standard")
+            tagged = records(self._git("ls-files", "-z", *both))
+            self._tracked = Listing(each[2:] for each in tagged if each[0] != "?")
+            self._untracked = Listing(each[2:] for each in tagged if each[0] == "?")
+        return self._untracked
 
     def remotes(self) -> list[str]:
+        return self._remotes
+
+    @cached_property
+    def _remotes(self) -> list[str]:
         return read_remotes(self.root, self._env)
 
     def deleted(self) -> list[str]:
         only_deleted = ("--cached", "--name-only", "--no-renames", "--diff-filter=D")
         return records(self._git("diff", "-z", *only_deleted))
 
-    def _git(self, *arguments: str, accept: tuple[int, ...] = (0,)) -> bytes:
-        return git(self.root, *arguments, env=self._env, accept=accept)
+    def _name(self, path: Path) -> str:
+        return "/".join(path.parts[len(self.root.parts) :])
+
+    def _git(
+        self, *arguments: str, accept: tuple[int, ...] = (0,), feed: bytes | None = None
+    ) -> bytes:
+        # Named, since core.worktree could point git at any folder of this machine.
+        return git(self.root, "--work-tree=.", *arguments, env=self._env, accept=accept, feed=feed)
 
 
 def read_remotes(folder: Path, env: Mapping[str, str]) -> list[str]:

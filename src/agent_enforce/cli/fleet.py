@@ -1,0 +1,86 @@
+"""`enforce fleet DIR...`."""
+
+import os
+import sys
+import time
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from agent_enforce.cli.invocation import Invocation
+from agent_enforce.cli.options import POLICY, share
+from agent_enforce.cli.report import FORMAT_HELP, chosen_view, publish
+from agent_enforce.fleet.discovery import discover
+from agent_enforce.fleet.runs import Pool, Run
+from agent_enforce.fleet.survey import Surveyor, Terms
+from agent_enforce.fleet.workers import survey_all
+
+_BAR_WIDTH = 24
+_REDRAW_SECONDS = 0.1
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "folders", metavar="DIR", nargs="+", type=Path, help="holds checkouts or bare mirrors"
+    )
+    share(parser, *POLICY, "--strict", "--format", format=FORMAT_HELP, tag="tag every repository")
+    parser.add_argument(
+        "--allow-source",
+        metavar="URL",
+        action="append",
+        default=[],
+        help="let a repository's .enforce.yaml extend git policies at or under this URL",
+    )
+    parser.add_argument(
+        "--jobs", metavar="N", type=_positive, help="processes to use (default: one for each core)"
+    )
+    parser.add_argument(
+        "--timeout",
+        metavar="SECONDS",
+        type=_positive,
+        default=300,
+        help="give up on a repository after this long (default: 300)",
+    )
+
+
+def run(invocation: Invocation) -> int:
+    options, world, view = invocation.options, invocation.world, chosen_view(invocation)
+    found = discover(options.folders, world.cwd)
+    terms = Terms(
+        policies=options.policy,
+        base=Path.cwd(),
+        refresh=options.refresh,
+        allowed_sources=options.allow_source,
+        tags=options.tag,
+        tools=options.tool,
+        strict=options.strict,
+    )
+    surveyor = Surveyor(invocation.registry, world, terms)
+    runs = survey_all(surveyor, found, options.jobs or _cores(), options.timeout)
+    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        runs = _with_progress(runs, len(found))
+    return publish(invocation, map(Pool().keep_run, runs), view)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= 86_400:
+        raise ArgumentTypeError(f"'{text}' is not a whole number from 1 to 86400")
+    return int(text)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _with_progress(runs: Iterable[Run], total: int) -> Iterator[Run]:
+    drawn, short = 0.0, 0
+    try:
+        for done, each in enumerate(runs, 1):
+            short += not each.get("compliant")
+            if time.monotonic() - drawn > _REDRAW_SECONDS or done == total:
+                drawn, bar = time.monotonic(), "#" * (_BAR_WIDTH * done // total)
+                line = f"[{bar:.<{_BAR_WIDTH}}] {done}/{total} judged, {short} not compliant"
+                print(f"\r{line}", end="", file=sys.stderr, flush=True)
+            yield each
+    finally:
+        print("\r\x1b[K", end="", file=sys.stderr, flush=True)

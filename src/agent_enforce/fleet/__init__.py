@@ -1,0 +1,1 @@
+"""Many repositories, or many runs, as one report."""
