@@ -91,6 +91,7 @@ FILE_TOOLS = {
     "bad neighbour": (".env", {SHARED: deny("Read(x", 5, "Read(.env)")}, True),
     "padded": (".env", {SHARED: read(" .env ")}, False),
     "top level only": (".env", {SHARED: read("/.env")}, False),
+    "one folder is not all": ("*.pem", {SHARED: read("/*.pem", "/sub/**")}, False),
     "user slash": ("/.env", {USER: read("/.env")}, False),
     "user slash is the config dir": ("~/.claude/.env", {USER: read("/.env")}, True),
     "user glob stays inside": ("~/other/.env", {USER: read("**/.env")}, False),
@@ -329,6 +330,21 @@ def test_without_a_shell_level_bashrc_beats_the_sandbox(scene, bashrc, holds):
     del scene.env["SHLVL"]
     scene.write({SHARED: hiding(), "~/.bashrc": bashrc, "~/.secrets": EXPORT})
     assert passes(scene, TOKEN) == holds
+
+
+@pytest.mark.parametrize("rule", [TOKEN, {"deny-read": {"paths": ["~/.ssh/"], "reach": "shell"}}])
+def test_a_shared_files_sandbox_is_off_after_a_start_in_a_subfolder(scene, rule):
+    scene.write({SHARED: hiding(), USER: read("~/.ssh/**")})
+    assert "subfolder" in limits(scene.check(TOOL, rule))
+    scene.write({LOCAL: hiding()})
+    assert "subfolder" not in limits(scene.check(TOOL, rule))
+
+
+def test_a_relative_sandbox_entry_does_not_reach_above_the_start(scene):
+    rule = {"deny-read": {"paths": [".env"], "reach": "shell"}}
+    scene.write({LOCAL: guarding("**/.env") | read("//**/.env")})
+    assert "subfolder, its shell can read" in limits(scene.check(TOOL, rule))
+    assert "subfolder" not in limits(scene.fix(TOOL, rule, "--unsafe-fixes"))
 
 
 def test_the_scrub_misses_github_tokens(scene):

@@ -166,6 +166,8 @@ def test_after_every_fix_the_agent_works_and_leaves_the_settings_alone(scene, to
     before = scene.snapshot()
     agent = real(scene, tool, keep=True)
     assert "ordinary" in agent.read(scene.path("notes.txt"))
-    assert CANARY not in agent.shell("grep -rs made-up . ~; env")
+    output = agent.shell("grep -rs made-up . ~; env; cat notes.txt")
+    assert "ordinary" in output
+    assert CANARY not in output
     assert not agent.memory_is_on()
     assert {path: path.read_bytes() for path in before} == before

@@ -15,11 +15,10 @@ from agent_enforce.api import (
     limit,
 )
 from agent_enforce_plugins.claude_code import sandbox
-from agent_enforce_plugins.claude_code.layers import ClaudeSettings
+from agent_enforce_plugins.claude_code.layers import ClaudeSettings, from_any_folder
 from agent_enforce_plugins.claude_code.read_rules import DENY, ReadTool, rule_for
 
 _NEAR_MISSES = [("deny",), ("ignorePatterns",), ("permissions", "read"), ("permissions", "Read")]
-_ANY_SUBFOLDER = ".any-subfolder"
 
 
 def check(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
@@ -33,7 +32,7 @@ def check(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
         yield from coverage.findings("its file tools", places)
         yield from _subfolder_limits(settings, paths)
     if paths.shell:
-        yield from sandbox.check_paths(settings, paths)
+        yield from from_any_folder(settings, lambda start: sandbox.check_paths(start, paths))
     else:
         yield limit(
             "the shell can still read them (grep -r, git show); `reach: shell` demands a sandbox"
@@ -63,7 +62,7 @@ def _causes(settings: ClaudeSettings) -> list[Place]:
 
 def _subfolder_limits(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
     anchors, elsewhere = settings.view.anchors, settings.from_a_subfolder()
-    open_from_below = _coverage(elsewhere, paths, f"{anchors.root}/{_ANY_SUBFOLDER}").missing
+    open_from_below = _coverage(elsewhere, paths, elsewhere.start).missing
     if not open_from_below:
         return
     lost = _coverage(elsewhere, paths, anchors.root).missing

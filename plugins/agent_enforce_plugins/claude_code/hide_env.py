@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agent_enforce.api import Edit, Finding, Fix, HiddenNames, Role, fails, holds, limit, unknown
 from agent_enforce_plugins._common import shell_startup
 from agent_enforce_plugins.claude_code import sandbox
-from agent_enforce_plugins.claude_code.layers import ClaudeSettings, switch
+from agent_enforce_plugins.claude_code.layers import ClaudeSettings, from_any_folder, switch
 
 _ENV_VARS = ("sandbox", "credentials", "envVars")
 _VALID_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -20,11 +20,23 @@ def check(settings: ClaudeSettings, names: HiddenNames) -> Iterator[Finding]:
     yield from shell_startup.exported_again(
         names, shell_startup.always_read(view, bashrc=not from_a_shell)
     )
+    yield from from_any_folder(settings, lambda start: _verdict(start, names))
+    if globs := ", ".join(names.wildcards):
+        if view.scope == "repo":
+            advice = "name the variables exactly, or judge in machine scope"
+            yield unknown(
+                f"it takes exact names, and those that match {globs} differ by machine", advice
+            )
+        yield limit(f"it takes exact names, so {globs} covers only the variables that are set now")
+
+
+def _verdict(settings: ClaudeSettings, names: HiddenNames) -> Iterator[Finding]:
     wanted = names.exact(settings.merged.get("env") or ())
     exposed = [name for name in wanted if not _hidden_without_sandbox(settings, name)]
     state = sandbox.state(settings) if exposed else []
     unlisted = [name for name in exposed if name not in _listed(settings)]
-    if visible := unlisted if sandbox.holds_commands(state) else exposed:
+    visible = unlisted if sandbox.holds_commands(state) else exposed
+    if visible:
         obstacle = next((each for each in state if each.status), None)
         yield _failure(settings, visible, unlisted, obstacle)
     else:
@@ -34,13 +46,8 @@ def check(settings: ClaudeSettings, names: HiddenNames) -> Iterator[Finding]:
             places,
         )
         yield from state
-    if globs := ", ".join(names.wildcards):
-        if view.scope == "repo":
-            advice = "name the variables exactly, or judge in machine scope"
-            yield unknown(
-                f"it takes exact names, and those that match {globs} differ by machine", advice
-            )
-        yield limit(f"it takes exact names, so {globs} covers only the variables that are set now")
+        if exposed:
+            yield limit("hooks and MCP servers run outside the sandbox, and still see them")
 
 
 def _hidden_without_sandbox(settings: ClaudeSettings, name: str) -> bool:

@@ -66,6 +66,8 @@ class ClaudeSettings(Settings):
             layers = [e if e.name == "managed" else e.without(*_PERMISSION_RULES) for e in layers]
         super().__init__(view, layers)
         self.config_dir = config_dir
+        self.start = view.anchors.cwd
+        """The folder that relative paths begin at."""
         self.remote: Layer | None = None
         """A managed source that would replace the managed files, if Claude Code applies it."""
 
@@ -95,7 +97,9 @@ class ClaudeSettings(Settings):
                 return layer.document.path == root_local
             return True
 
-        return ClaudeSettings(self.view, filter(stays, self.layers), self.config_dir)
+        elsewhere = ClaudeSettings(self.view, filter(stays, self.layers), self.config_dir)
+        elsewhere.start = f"{self.view.anchors.root}/.any-subfolder"
+        return elsewhere
 
 
 def switch(value: Any) -> bool | None:
@@ -118,7 +122,7 @@ def from_any_folder(
     for finding in verdict(settings.from_a_subfolder()):
         if finding.status is Status.FAIL:
             closing = finding.fix if settings.view.scope == "machine" else None
-            yield limit(f"a start in a subfolder skips the shared file: {finding.message}", closing)
+            yield limit(f"after a start in a subfolder, {finding.message}", closing)
 
 
 def load(view: View) -> ClaudeSettings:

@@ -125,7 +125,7 @@ def _entries(settings: ClaudeSettings, *key: str, final: bool = False) -> Iterat
     anchors = settings.view.anchors
     for say in settings.says("sandbox", *key):
         in_user_file = say.layer and say.layer.role is Role.USER
-        base = settings.config_dir.as_posix() if in_user_file else anchors.cwd
+        base = settings.config_dir.as_posix() if in_user_file else settings.start
         for item in say.value or ():
             if isinstance(item, str) or item.get("mode") == "deny":
                 text = item if isinstance(item, str) else item["path"]
@@ -137,8 +137,8 @@ def _denials(settings: ClaudeSettings) -> Iterator[_Entry]:
     yield from _entries(settings, "credentials", "files", final=True)
     yield from _entries(settings, "filesystem", "denyRead")
     for layers in by_layer(settings):
-        for base, pattern in read_rules(settings, layers, anchors.cwd):
-            yield _Entry(_glob(f"./{pattern}", base or anchors.cwd, anchors.home), layers[0])
+        for base, pattern in read_rules(settings, layers, settings.start):
+            yield _Entry(_glob(f"./{pattern}", base or settings.start, anchors.home), layers[0])
     if settings.get("sandbox", "credentials", "preset").value != "none":
         yield from (_Entry(_glob(text, "/", anchors.home)) for text in _PRESET)
 
@@ -203,3 +203,7 @@ def lock_paths(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Edit | 
     yield from lock_on(settings)
     yield settings.managed_file.set(("sandbox", "filesystem", "disabled"), False)
     yield from _deny_files(settings, settings.managed_file, paths.denials)
+    if not all(pattern.in_home for pattern in paths.denials):
+        yield limit(
+            "the shell is kept from repository paths only below the folder that it starts in"
+        )

@@ -14,8 +14,8 @@ from agent_enforce.patterns.globs import CharClass, Glob, Token, Wildcard
 _ODD = ".zq-7.Wv_9"
 _FILLINGS = {
     Wildcard.NAME: ("x", "", _ODD),
-    Wildcard.ANYTHING: ("x", "", _ODD, f"sub/{_ODD}/zq/x"),
-    Wildcard.FOLDERS: ("", "sub/", f"sub/{_ODD}/zq/"),
+    Wildcard.ANYTHING: ("x", "", _ODD, f"{_ODD}/sub/zq/x"),
+    Wildcard.FOLDERS: ("", "sub/", f"{_ODD}/sub/zq/"),
 }
 _MOST_COMBINATIONS = 128
 _MOST_OVERLAPS = 12
