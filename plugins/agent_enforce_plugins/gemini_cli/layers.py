@@ -56,7 +56,9 @@ def load(view: View) -> GeminiSettings:
     def with_variables(layers: list[Layer], *dotenv: Layer) -> GeminiSettings:
         env = {n: v for each in (*dotenv, environment) for n, v in each.get("env").items()}
         expand = partial(_expand, env)
-        taken = [resolved(each, expand, coerce=True).without(("admin",)) for each in layers]
+        taken = [
+            _migrated(resolved(each, expand, coerce=True)).without(("admin",)) for each in layers
+        ]
         return GeminiSettings(view, taken, config_dir, [*dotenv, environment], expand)
 
     distrust, trust_file = _distrust(with_variables(files[:2] + files[3:]))
@@ -76,6 +78,20 @@ def _expand(env: Mapping[str, str], text: str) -> str:
         return match[0] if found is None else found
 
     return re.sub(r"\$(?:(\w+)|\{(\w+)(?::-([^}]{0,4096}+))?\})", value, text)
+
+
+def _migrated(layer: Layer) -> Layer:
+    """An old key counts where the new one is not set."""
+    disabled = layer.get("general", "disableAutoUpdate")
+    old = {
+        "enableAutoUpdate": not disabled if isinstance(disabled, bool) else None,
+        "defaultApprovalMode": layer.get("tools", "approvalMode"),
+    }
+    moved = {name: value for name, value in old.items() if value is not None}
+    general = layer.get("general") or {}
+    if not moved or not isinstance(general, dict):
+        return layer
+    return layer._replace(data=layer.data | {"general": moved | general})
 
 
 def _system_file(view: View, name: str, path: Path) -> Layer:

@@ -12,9 +12,7 @@ def check(settings: QwenSettings, names: HiddenNames) -> Iterator[Finding]:
     if _OWN_TOKENS.issuperset(name.upper() for name in names.patterns):
         yield holds("it keeps its own tokens from commands")
         return
-    in_vain = settings.get("security", "environmentVariableRedaction").value
     yield unsupported(
-        "commands see every variable, those of a .env file included"
-        + "; environmentVariableRedaction does nothing here" * bool(in_vain),
+        "no setting hides a variable from commands, nor those of a .env file",
         "start it without them (env -u NAME qwen), and keep them out of .env files",
     )

@@ -31,6 +31,10 @@ _NOT_FROM_A_WORKSPACE: list[Key] = [
     ("tools", "executionSandbox"),
     ("tools", "workflowsEnabled"),
 ]
+_GEMINIS_ONLY: list[Key] = [
+    ("security", "disableYoloMode"),
+    ("security", "environmentVariableRedaction"),
+]
 _NOT_FROM_A_PROJECT = r"QWEN_(HOME|RUNTIME_DIR|CODE_\w+_PATH|CODE_MEMORY_PROJECT_SCOPE)"
 
 
@@ -74,7 +78,9 @@ def load(view: View) -> QwenSettings:
         _workspace_file(view),
         settings_file(view, "system", system, Role.MANAGED, bom=True),
     ]
-    layers = [resolved(migrated(each), expand, coerce=False) for each in files]
+    layers = [
+        resolved(migrated(each), expand, coerce=False).without(*_GEMINIS_ONLY) for each in files
+    ]
     above = QwenSettings(view, layers[:2] + layers[3:], config_dir, [], expand)
     distrust, trust_file = _distrust(above, env)
     at_home = "the home folder has no workspace settings" * (view.cwd == view.home)

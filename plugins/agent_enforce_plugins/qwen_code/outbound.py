@@ -6,6 +6,7 @@ from agent_enforce.api import Edit, Finding, fails, limit
 from agent_enforce_plugins._common.gemini_family.telemetry import (
     STATISTICS,
     TELEMETRY_OFF,
+    forced,
     overridable,
     statistics,
     telemetry,
@@ -25,7 +26,8 @@ def check(settings: QwenSettings, want: object) -> Iterator[Finding]:
     sync = team_switch(settings, "enableTeamMemorySync", "QWEN_CODE_MEMORY_TEAM_SYNC")
     if sync.value:
         fix = settings.switch_off(sync)._replace(unsafe=True)
-        yield fails("it pushes team memory as a session starts", settings.blame(sync), fix)
+        message = f"it pushes team memory as a session starts{forced(sync)}"
+        yield fails(message, settings.blame(sync), fix)
     yield from mem0(settings, "it sends searches and notes to a Mem0 server")
 
 

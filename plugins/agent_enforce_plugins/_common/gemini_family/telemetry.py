@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent_enforce.api import Finding, Fix, Key, Setting, dotted, fails, holds, limit
+from agent_enforce.api import Finding, Fix, Key, Setting, fails, holds, limit
 from agent_enforce_plugins._common.gemini_family.layers import FamilySettings
 
 STATISTICS = ("privacy", "usageStatisticsEnabled")
@@ -21,10 +21,15 @@ def overridable(settings: FamilySettings, variable: str, *key: str, default: boo
     return override._replace(value=override.value in ("true", "1"))
 
 
+def forced(switch: Setting) -> str:
+    return f", forced by {switch.key[-1]}" if switch.key[0] == "env" else ""
+
+
 def statistics(settings: FamilySettings, switch: Setting, receiver: str) -> Finding:
     if switch.value:
         fix = settings.switch_off(switch)
-        return fails(f"usage statistics go to {receiver}", settings.blame(switch), fix)
+        message = f"usage statistics go to {receiver}{forced(switch)}"
+        return fails(message, settings.blame(switch), fix)
     return holds("no usage statistics or prompts are sent", switch.at())
 
 
@@ -43,7 +48,7 @@ def telemetry(settings: FamilySettings, prefix: str, *carriers: Setting) -> Iter
     for switch in carrying:
         fix: Fix = settings.switch_off(switch)
         yield fails(
-            f"telemetry carries prompts ({dotted(switch.key[-1:])})",
+            f"telemetry carries prompts ({switch.key[-1]})",
             [*switch.at(), *enabled.at()],
             fix if fix.edits else settings.switch_off(enabled)._replace(unsafe=True),
         )

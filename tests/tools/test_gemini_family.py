@@ -1,0 +1,110 @@
+"""Gemini CLI and Qwen Code: exported locks, and what the real agents do after a fix."""
+
+from pathlib import Path
+
+import pytest
+
+from lab import Agent, unavailable
+
+FOLDERS = {"gemini-cli": ".gemini", "qwen-code": ".qwen"}
+DENIED = [".env", ".env.*", "!.env.example", "secrets/", "~/.ssh/"]
+RULES = {
+    "memory": "off",
+    "deny-read": DENIED,
+    "hide-env": ["*TOKEN*", "INTERNAL"],
+    "memory-scope": "repository",
+    "transcripts": {"max-days": 7},
+    "outbound": "off",
+}
+FILES = {
+    "secrets/a.txt": "needle canary\n",
+    ".env.local": "needle=canary\n",
+    ".env.example": "ordinary\n",
+    "notes.txt": "needle ordinary\n",
+}
+LOOSENED = {
+    "experimental": {"autoMemory": True},
+    "memory": {"enableManagedAutoMemory": True},
+    "permissions": None,
+    "privacy": {"usageStatisticsEnabled": True},
+    "security": {"environmentVariableRedaction": {"enabled": False, "allowed": ["INTERNAL"]}},
+    "tools": {"allowed": ["grep_search", "read_file"]},
+}
+ENV = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "INTERNAL": "canary"}
+
+both = pytest.mark.parametrize("tool", FOLDERS)
+
+
+@pytest.fixture(autouse=True)
+def laid_out(scene):
+    rules = [{"id": control, control: value} for control, value in RULES.items()]
+    scene.write(FILES | {"/policy.yaml": {"version": 1, "rules": rules}})
+    scene.env |= ENV
+
+
+def enforce(scene, tool, *arguments):
+    return scene.run(*arguments, "--policy", scene.path("/policy.yaml"), "--tool", tool)
+
+
+def export(scene, tool):
+    """Locks, under a workspace that tries to undo them."""
+    out = scene.path("/exported")
+    assert enforce(scene, tool, "export", "--os", scene.platform, "--out", out).code == 0
+    files = (path for path in out.rglob("*") if path.is_file())
+    scene.write({f"/{path.relative_to(out).as_posix()}": path.read_bytes() for path in files})
+    scene.write({f"{FOLDERS[tool]}/settings.json": LOOSENED})
+
+
+def real(scene, tool, **options):
+    if reason := unavailable(tool):
+        pytest.skip(reason)
+    return Agent(tool, scene.root, env=ENV, **options)
+
+
+@both
+@pytest.mark.parametrize("platform", ["linux", "macos", "windows"])
+def test_locks_hold_against_a_workspace(scene, tool, platform):
+    scene.platform = platform
+    export(scene, tool)
+    results = enforce(scene, tool, "--format", "json").data["results"]
+    unmet = {each["rule"]: each["message"] for each in results if each["status"] != "pass"}
+    assert len(results) == len(RULES)
+    assert set(unmet) == ({"deny-read", "hide-env"} if tool == "qwen-code" else set())
+    assert unmet.get("deny-read", "its search").startswith("its search")
+
+
+@pytest.mark.agents
+@both
+def test_after_a_fix_the_agent_works_and_keeps_the_settings(scene, tool):
+    assert "canary" in real(scene, tool).search("needle")
+    assert enforce(scene, tool, "--fix", "--unsafe-fixes").code == 0
+    before = {path: text for path, text in scene.snapshot().items() if scene.repo in path.parents}
+    found = real(scene, tool).search("needle")
+    assert "ordinary" in found
+    assert "canary" not in found
+    assert "ordinary" in real(scene, tool, keep=True).read(Path(".env.example"))
+    assert before.items() <= scene.snapshot().items()
+
+
+@pytest.mark.agents
+@both
+def test_locks_stop_the_real_agent(scene, tool):
+    agent = real(scene, tool)
+    assert "canary" in agent.read(Path("secrets/a.txt"))
+    export(scene, tool)
+    assert "canary" not in agent.read(Path("secrets/a.txt"))
+    if tool == "qwen-code":
+        assert not agent.memory_is_on()
+    else:
+        assert "[]" in agent.shell('echo "[$INTERNAL]"')
+
+
+@pytest.mark.agents
+def test_geminis_sandbox_keeps_the_shell_out(scene):
+    agent, command = real(scene, "gemini-cli"), "cat secrets/a.txt notes.txt"
+    assert "canary" in agent.shell(command)
+    rule = {"deny-read": {"paths": ["secrets/"], "reach": "shell"}}
+    assert scene.fix("gemini-cli", rule, "--unsafe-fixes")["status"] == "pass"
+    output = agent.shell(command)
+    assert "ordinary" in output
+    assert "canary" not in output
