@@ -9,7 +9,9 @@ from agent_enforce.credentials.values import secrecy
 from agent_enforce.formats.base import Key
 
 _SECRET_TABLES = {"env", "environment", "set", "headers", "http_headers", "query_params"}
-_SECRET_WORD = r"(?:token|secret|passw|passphrase|credential|auth(?!or(?!i))|cookie|key(?![a-z]))"
+_SECRET_WORD = (
+    r"(?:token|secret|passw|passphrase|credential|auth(?!or(?!i))|cookie|webhook|key(?![a-z]))"
+)
 _HARMLESS = r"(?i)\s*(|\d|true|false|yes|no|on|off|allow|ask|deny|exclude|include|\$\{?\w+\}?)\s*"
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?"""
 _SECRET_SHAPES = (
@@ -65,9 +67,14 @@ def secrets_in(data: object, key: Key = ()) -> Iterator[str]:
 
 
 def _holds_secrets(key: Key) -> bool:
-    return not _SECRET_TABLES.isdisjoint(key[:-1]) or any(
-        re.fullmatch(rf"(?i)[\w-]*{_SECRET_WORD}[\w-]*", str(name)) or secrecy(str(name))
-        for name in key[-1:]
+    webhook = key[-1:] == ("url",) and "webhook" in str(key).lower()  # its path is its password
+    return (
+        webhook
+        or not _SECRET_TABLES.isdisjoint(key[:-1])
+        or any(
+            re.fullmatch(rf"(?i)[\w-]*{_SECRET_WORD}[\w-]*", str(name)) or secrecy(str(name))
+            for name in key[-1:]
+        )
     )
 
 

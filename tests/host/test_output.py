@@ -101,9 +101,10 @@ def test_version_and_the_help_of_every_command(scene):
 @pytest.mark.parametrize("arguments", FORMATS, ids=str)
 @pytest.mark.parametrize("ending", ["}", ",}"], ids=["valid", "broken"])
 def test_no_secret_is_printed(scene, arguments, ending):
-    secrets = ["plain-words", "ghp_" + "a1B2" * 9, "in-a-url", "from-the-shell"]
+    secrets = ["plain-words", "ghp_" + "a1B2" * 9, "in-a-url", "from-the-shell", "hook-path"]
     text = (
         f'{{"env": {{"DB": "{secrets[0]}"}}, "autoMemoryEnabled": true, "a": "{secrets[1]}",'
+        f' "webhooks": [{{"url": "https://example.com/{secrets[4]}"}}],'
         f' "b": "https://me:{secrets[2]}@example.com"{ending}'
     )
     scene.write({SHARED: text})

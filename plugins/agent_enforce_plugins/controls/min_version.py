@@ -7,7 +7,6 @@ from agent_enforce.api import (
     Finding,
     Settings,
     fails,
-    find_release,
     holds,
     unknown,
     unsupported,
@@ -23,7 +22,7 @@ def _check(settings: Settings, floors: dict[str, str]) -> Iterator[Finding]:
     if view.scope == "repo":
         yield unsupported("a repository does not show the installed release", "use machine scope")
         return
-    release = find_release(view)
+    release = settings.release()
     if release is None:
         commands = " or ".join(view.commands) or "command"
         yield unknown(f"there is no {commands} on PATH, so its release cannot be seen")

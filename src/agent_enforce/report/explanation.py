@@ -11,7 +11,7 @@ from agent_enforce.plugin.findings import Status
 from agent_enforce.report.terminal import Pen, table
 from agent_enforce.report.text import remedies, waiver_note
 from agent_enforce.settings.layers import Layer, Settings
-from agent_enforce.settings.release import find_release, version_key
+from agent_enforce.settings.release import version_key
 
 _COLOURS = {Status.PASS: "green", Status.FAIL: "red"}
 _VALUE_WIDTH = 60
@@ -49,7 +49,7 @@ def _result(result: Result, pen: Pen) -> Iterator[str]:
 
 
 def _drift(result: Result) -> str | None:
-    release, proven = find_release(result.settings.view, may_run=False), result.tool.proven
+    release, proven = result.settings.release(may_run=False), result.tool.proven
     if not (release and release.version and proven):
         return None
     installed = version_key(release.version)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from agent_enforce.formats.base import MISSING, Change, Data, Key, changed, dotted, lookup
 from agent_enforce.masking import show_value
 from agent_enforce.settings.document import Document, Edit, Place, Role
+from agent_enforce.settings.release import Release, find_release
 from agent_enforce.settings.shapes import Violation
 
 if TYPE_CHECKING:
@@ -190,6 +191,10 @@ class Settings:
         taking = (layer for layer in self.layers if layer.takes(setting.key))
         target = self.target(setting.layer, among=taking)
         return [target.set(setting.key, value)] if target else []
+
+    def release(self, *, may_run: bool = True) -> Release | None:
+        """The release that would run. A tool that updates itself in place may know better."""
+        return find_release(self.view, may_run=may_run)
 
     def rank(self, layer: Layer) -> int:
         return next(index for index, each in enumerate(self.layers) if each is layer)

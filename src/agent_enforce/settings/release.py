@@ -2,11 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from agent_enforce.formats.json_text import Json
 from agent_enforce.settings.document import Role
-from agent_enforce.settings.view import View
+
+if TYPE_CHECKING:
+    from agent_enforce.settings.view import View
 
 _VERSION = r"\d{1,9}(?:\.\d{1,9})+(?:-[\w.-]+)?"
 # Native installers and Homebrew keep each release under its number.
@@ -18,7 +20,7 @@ class Release(NamedTuple):
     version: str | None
 
 
-def find_release(view: View, *, may_run: bool = True) -> Release | None:
+def find_release(view: "View", *, may_run: bool = True) -> Release | None:
     """That of the command on PATH, or None if there is none. Running it is the last resort."""
     program = next(filter(None, map(view.which, view.commands)), None)
     if program is None:
@@ -38,7 +40,7 @@ def version_key(version: str) -> tuple[tuple[int, ...], bool, list[str]]:
     return (*parts, *[0] * (4 - len(parts))), not suffix, [n.zfill(9) for n in suffix.split(".")]
 
 
-def _from_package(view: View, program: Path) -> str | None:
+def _from_package(view: "View", program: Path) -> str | None:
     # On Windows npm writes a script beside node_modules instead of a link into it.
     beside = [program.parent / "node_modules" / name for name in view.packages]
     for folder in (*view.resolve(program).parents[:4], *beside * (view.platform == "windows")):
