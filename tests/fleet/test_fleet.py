@@ -238,4 +238,25 @@ def test_more_tools_cost_no_more_git_processes(estate, scene):
         log.write_text("")
         estate.run(under=root)
         counts[name] = len(log.read_text())
+    # One is for the run as a whole, one lists the files, and one asks which are ignored.
     assert counts == {"one": 3, "many": 3, "tracked": 2}
+
+
+@pytest.mark.parametrize(
+    ("config", "users"),
+    [
+        ('[remote "origin"]\n\turl = git@example.com:acme/client-a.git\n', ""),
+        ('[remote "origin"]\n\turl = x\n[remote "b"]\n\tpushurl = example.com:acme/client-a\n', ""),
+        ('[Remote "origin"]\r\n\tURL = "example.com:acme/client-a" ; why\r\n', ""),
+        ("[include]\n\tpath = ~/more\n", ""),
+        ('[remote "origin"]\n\turl = ex:client-a\n', '[url "example.com:acme/"]\ninsteadOf = ex:'),
+        ("", '[includeIf "gitdir:checkouts/"]\npath = more'),
+    ],
+)
+def test_remotes_are_read_as_git_reads_them(estate, scene, config, users):
+    root = estate.add("a", estate.GOOD, remote=False)
+    more = '[remote "origin"]\nurl = example.com:acme/client-a\n'
+    scene.write({"/checkouts/a/.git/config": config, "~/.gitconfig": users, "~/more": more})
+    (run,) = estate.runs().values()
+    single = scene.run("-C", root, "--policy", estate.policy, "--format", "json").data
+    assert (run["repository"], run["tags"]) == (single["repository"], ["client"])

@@ -12,8 +12,23 @@ from agent_enforce.policy.loader import PolicyLoader
 from agent_enforce.policy.mandate import canonical_remote
 from agent_enforce.policy.model import OWN_FILE, Policy
 from agent_enforce.policy.sources import Located
-from agent_enforce.world.files import Files
+from agent_enforce.world.files import Disk, Files
 from agent_enforce.world.world import World
+
+
+class Unchanging(Disk):
+    """A checkout that nobody writes to, so that each path need be followed only once."""
+
+    def __init__(self, root: Path) -> None:
+        self._resolved = {root: root}
+
+    def resolve(self, path: Path) -> Path:
+        if (real := self._resolved.get(path)) is None:
+            parent = path.parent
+            plain = os.name != "nt" and path.name not in ("", "..") and not os.path.islink(path)
+            real = path if plain and self.resolve(parent) == parent else super().resolve(path)
+            self._resolved[path] = real
+        return real
 
 
 class Fenced:
@@ -21,7 +36,6 @@ class Fenced:
 
     def __init__(self, files: Files, root: Path) -> None:
         self._files, self._top = files, root.parts
-        self._resolved = {root: root}
 
     def holds(self, path: Path) -> bool:
         parts = self.resolve(path).parts
@@ -38,9 +52,7 @@ class Fenced:
         return self._files.names(folder) if self.holds(folder) else []
 
     def resolve(self, path: Path) -> Path:
-        if (real := self._resolved.get(path)) is None:
-            real = self._resolved[path] = self._files.resolve(path)
-        return real
+        return self._files.resolve(path)
 
     def obstacle(self, path: Path) -> str | None:
         return "a fleet run writes nothing"

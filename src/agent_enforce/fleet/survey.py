@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from agent_enforce.errors import EnforceError
 from agent_enforce.fleet.discovery import Found
-from agent_enforce.fleet.fence import Fenced, FleetPolicy
+from agent_enforce.fleet.fence import Fenced, FleetPolicy, Unchanging
 from agent_enforce.fleet.runs import Run
 from agent_enforce.judge.engine import Judge
 from agent_enforce.judge.presence import find_subjects
@@ -18,6 +18,7 @@ from agent_enforce.policy.mandate import mandate_for
 from agent_enforce.report.json_report import as_data, machine_name, repository_name
 from agent_enforce.world.files import Files
 from agent_enforce.world.mirror import Mirror
+from agent_enforce.world.remotes import is_plain_user
 from agent_enforce.world.repository import Checkout, Repository
 from agent_enforce.world.world import World
 
@@ -38,6 +39,7 @@ class Surveyor:
     def __init__(self, registry: Registry, world: World, terms: Terms) -> None:
         env = {name: value for name, value in world.env.items() if name != "PRE_COMMIT"}
         self._registry, self._world, self._terms = registry, world._replace(env=env), terms
+        self._plain_user = is_plain_user(env)
         self._policy = FleetPolicy(
             registry, self._world, terms.policies, terms.base, terms.refresh, terms.allowed_sources
         )
@@ -74,12 +76,12 @@ class Surveyor:
     def _open(self, found: Found, cleanup: ExitStack) -> tuple[Repository, Files]:
         root, world = Path(found.real), self._world
         if found.kind == "mirror":
-            mirror = Mirror(root, world.env)
+            mirror = Mirror(root, world.env, plain_user=self._plain_user)
             cleanup.callback(mirror.close)
             return mirror, mirror
         if found.kind == "unreadable":
             os.listdir(root)  # for the reason
-        return Checkout(root, world.env), world.files
+        return Checkout(root, world.env, plain_user=self._plain_user), Unchanging(root)
 
     def _judge(self, repository: Repository, files: Files) -> Run:
         terms, fenced = self._terms, Fenced(files, repository.root)

@@ -31,7 +31,15 @@ def find_subjects(
     nested = repository.matching(patterns, untracked=not world.under_hook) if patterns else []
     # Or a commit could pass by deleting the only sign of the tool along with its settings.
     deleted = repository.deleted() if world.under_hook else []
-    seen = {tool.id: [n for n in tool.signs.repository if _is_there(world, n)] for tool in tools}
+    at_top = {name.lower() for name in world.files.names(repository.root)}
+    seen = {
+        tool.id: [
+            name
+            for name in tool.signs.repository
+            if name.partition("/")[0].lower() in at_top and _is_there(world, name)
+        ]
+        for tool in tools
+    }
     repository.look_up(
         repository.root / each
         for tool in tools

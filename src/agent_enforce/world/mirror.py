@@ -11,7 +11,8 @@ from pathlib import Path
 from agent_enforce.world.files import LARGEST_FILE
 from agent_enforce.world.git import GitError, for_untrusted, git, git_command, records
 from agent_enforce.world.listing import Listing
-from agent_enforce.world.repository import Repository, Standing, read_remotes
+from agent_enforce.world.remotes import read_remotes
+from agent_enforce.world.repository import Repository, Standing
 
 _FOLDER = stat.S_IFDIR | 0o755
 _SUBMODULE = 0o160000
@@ -23,11 +24,12 @@ class Mirror(Repository):
 
     is_git = True
 
-    def __init__(self, root: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, root: Path, env: Mapping[str, str], *, plain_user: bool = False) -> None:
         super().__init__(root)
         # So that a policy's `path: work/shop` finds work/shop.git.
         self.main_root = root.with_name(root.name.removesuffix(".git") or root.name)
         self._env = for_untrusted(root, env) | {"GIT_DIR": str(root)}
+        self._only_config = root / "config" if plain_user else None
         self._reader: subprocess.Popen[bytes] | None = None
         self._blobs: dict[str, bytes] = {}
         self._entries = dict(record.split("\t", 1)[::-1] for record in self._list_tree())
@@ -104,7 +106,7 @@ class Mirror(Repository):
 
     @cached_property
     def _remotes(self) -> list[str]:
-        return read_remotes(self.root, self._env)
+        return read_remotes(self.root, self._env, self._only_config)
 
     @cached_property
     def _has_links(self) -> bool:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from agent_enforce.world.git import GitError, for_untrusted, git, records
 from agent_enforce.world.listing import Listing
+from agent_enforce.world.relative import relative_name
+from agent_enforce.world.remotes import read_remotes
 
 
 class Standing(Enum):
@@ -29,8 +31,8 @@ class Repository:
 
     def contains(self, real_path: Path) -> bool:
         """Whether a resolved path is among the work tree's files, rather than git's or outside."""
-        top = self.top_of(real_path)
-        return real_path.is_relative_to(top) and ".git" not in real_path.relative_to(top).parts
+        name = relative_name(real_path, self.root) or relative_name(real_path, self.main_root)
+        return name is not None and ".git" not in name.split("/")
 
     def top_of(self, real_path: Path) -> Path:
         return self.root if real_path.is_relative_to(self.root) else self.main_root
@@ -63,7 +65,8 @@ class Repository:
 class Checkout(Repository):
     is_git = True
 
-    def __init__(self, root: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, root: Path, env: Mapping[str, str], *, plain_user: bool = False) -> None:
+        """`plain_user`: the user's git configuration is known to have no bearing on remotes."""
         super().__init__(root)
         self._env = for_untrusted(root, env)
         self._tracked: Listing | None = None
@@ -74,6 +77,7 @@ class Checkout(Repository):
         # git's own link back proves that this is a worktree of that repository.
         if common.name == ".git" and _pointed_at(git_dir / "gitdir") == root / ".git":
             self.main_root = common.parent
+        self._only_config = common / "config" if plain_user else None
         self.exclude_file = common / "info" / "exclude"
         # `git commit -a` stages into an index of its own, which it names to the hook.
         if (index := env.get("GIT_INDEX_FILE")) and (root / index).resolve().parent == git_dir:
@@ -92,14 +96,15 @@ class Checkout(Repository):
         return Standing.IGNORED if self._ignored[path] else Standing.UNTRACKED
 
     def is_tracked(self, path: Path) -> bool:
-        return path.is_relative_to(self.root) and self._tracked_files().holds(self._name(path))
+        name = relative_name(path, self.root)
+        return name is not None and self._tracked_files().holds(name)
 
     def look_up(self, paths: Iterable[Path]) -> None:
         asked = {
-            f"./{self._name(path)}": path
+            f"./{name}": path
             for path in paths
             if path not in self._ignored
-            and path.is_relative_to(self.root)
+            and (name := relative_name(path, self.root))
             and not self.is_tracked(path)
         }
         if not asked:
@@ -136,35 +141,17 @@ class Checkout(Repository):
 
     @cached_property
     def _remotes(self) -> list[str]:
-        return read_remotes(self.root, self._env)
+        return read_remotes(self.root, self._env, self._only_config)
 
     def deleted(self) -> list[str]:
         only_deleted = ("--cached", "--name-only", "--no-renames", "--diff-filter=D")
         return records(self._git("diff", "-z", *only_deleted))
-
-    def _name(self, path: Path) -> str:
-        return "/".join(path.parts[len(self.root.parts) :])
 
     def _git(
         self, *arguments: str, accept: tuple[int, ...] = (0,), feed: bytes | None = None
     ) -> bytes:
         # Named, since core.worktree could point git at any folder of this machine.
         return git(self.root, "--work-tree=.", *arguments, env=self._env, accept=accept, feed=feed)
-
-
-def read_remotes(folder: Path, env: Mapping[str, str]) -> list[str]:
-    """Each URL as written, and as the user's `insteadOf` shorthands expand it."""
-    keys = r"^(remote\..*\.(push)?url|url\..*\.insteadof)$"
-    listing = git(folder, "config", "-z", "--get-regexp", keys, env=env, accept=(0, 1))
-    pairs = [record.partition("\n")[::2] for record in records(listing)]
-    pairs.sort(key=lambda pair: pair[0] != "remote.origin.url")
-    urls = [url for key, url in pairs if key.startswith("remote.")]
-    return urls + [
-        key.removeprefix("url.").removesuffix(".insteadof") + url.removeprefix(shorthand)
-        for url in urls
-        for key, shorthand in pairs
-        if key.startswith("url.") and url.startswith(shorthand)
-    ]
 
 
 def find_repository(folder: Path, env: Mapping[str, str]) -> Repository:
