@@ -144,3 +144,19 @@ def test_reach_shell_needs_the_sandbox_and_its_own_ignore_file(scene):
     assert scene.read(IGNORE) == "secrets/\n"
     home = {"deny-read": {"paths": ["~/.ssh/"], "reach": "shell"}}
     assert scene.check(TOOL, home)["status"] == "unsupported"
+
+
+def test_an_installation_without_ripgrep_gets_no_pass(scene):
+    (scene.bin / "gemini").touch(0o755)
+    assert scene.fix(TOOL, SECRETS)["status"] == "unknown"
+    (scene.bin / "rg").touch(0o755)
+    assert scene.check(TOOL, SECRETS)["status"] == "pass"
+
+
+def test_paths_from_the_repository_neither_crash_nor_quote(scene):
+    odd = ["a\0b", "", "x" * 5000, "~/private.toml"]
+    settings = filtering(customIgnoreFilePaths=odd) | {"policyPaths": odd}
+    scene.write({WORKSPACE: settings, "~/private.toml": "rule = 'canary-value'\n"})
+    verdict = scene.check(TOOL, SECRETS)
+    assert verdict["status"] == "fail"
+    assert "canary-value" not in json.dumps(verdict)

@@ -15,6 +15,7 @@ from agent_enforce.api import (
     fails,
     limit,
     path_glob,
+    unknown,
 )
 from agent_enforce_plugins._common.gemini_family.ignore_files import (
     FILTERING,
@@ -62,7 +63,10 @@ def check(settings: GeminiSettings, paths: DeniedPaths) -> Iterator[Finding]:
         findings += [*switches_on(settings, None), *_no_ignore(settings, paths, engine)]
     yield from findings
     if inside and not any(each.status is Status.FAIL for each in findings):
-        if searches:
+        if searches and view.which("gemini") and not view.which("rg"):
+            message = "ripgrep is not on PATH, and without it the search heeds no .geminiignore"
+            yield unknown(message, "install ripgrep")
+        elif searches:
             yield limit("where ripgrep is not installed, its search heeds no .geminiignore")
         if editable := _editable(settings, paths, engine):
             yield limit(f"an edit that it is allowed to make shows lines of {listed(editable)}")
@@ -126,7 +130,7 @@ def _unloaded_policies(settings: GeminiSettings) -> Iterator[Place]:
         (view.cwd / ".gemini/policies", "not loaded unless a trusted policyPaths names it"),
         (settings.config_dir / "policies", "policyPaths switches this folder off"),
     ):
-        if view.names(folder) and not any(each.is_relative_to(folder) for each in sources):
+        if view.is_folder(folder) and not any(each.is_relative_to(folder) for each in sources):
             yield view.place(folder, note)
 
 

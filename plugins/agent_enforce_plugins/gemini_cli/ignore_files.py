@@ -1,8 +1,6 @@
 """Gemini CLI's ignore files, and how it combines them."""
 
-import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from agent_enforce.api import Layer, Role, View
 from agent_enforce_plugins._common.gemini_family.ignore_files import (
@@ -11,6 +9,7 @@ from agent_enforce_plugins._common.gemini_family.ignore_files import (
     ignore_file,
     lines_of,
 )
+from agent_enforce_plugins._common.gemini_family.layers import in_folder
 from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
 from agent_enforce_plugins.gemini_cli.policy_files import SYSTEM_FOLDERS, system_folder
 
@@ -49,7 +48,7 @@ def managed_file(view: View) -> Layer:
 def _custom(view: View, name: str) -> Layer:
     if name == managed_entry(view):
         return managed_file(view)
-    return ignore_file(view, Path(os.path.normpath(f"{view.cwd}/{name}")))
+    return ignore_file(view, in_folder(f"./{name}", view.cwd, view.home))
 
 
 def _trimmed(*files: Layer) -> list[str]:

@@ -76,10 +76,12 @@ def policy_files(settings: FamilySettings) -> Iterator[tuple[int, Layer]]:
     admin = _paths(settings, "adminPolicyPaths")
     if _tomls(view, system):
         admin = [] if insecure(view, system) else [system]
+    roles = {view.root: Role.SHARED, settings.config_dir: Role.USER, system: Role.MANAGED}
     for tier, sources in ((ADMIN_TIER, admin), (USER_TIER, user_sources(settings))):
         for path in (path for source in sources for path in _tomls(view, source)):
-            outside = Role.MANAGED if tier == ADMIN_TIER else Role.USER
-            role = Role.SHARED if path.is_relative_to(view.root) else outside
+            # A repository can name any file, and what lies elsewhere must not be quoted.
+            known = (role for folder, role in roles.items() if path.is_relative_to(folder))
+            role = next(known, Role.PRIVATE)
             yield tier, policy_file(view, path, role)
 
 
