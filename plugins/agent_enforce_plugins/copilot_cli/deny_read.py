@@ -27,8 +27,9 @@ from agent_enforce_plugins.copilot_cli.read_rules import DENY, denied_by, rules_
 from agent_enforce_plugins.copilot_cli.sandbox import BYPASS, DENIED, ENABLED, Sandbox
 
 _EXPORT = "only the managed file can deny a pattern; make it with enforce export"
-# Once any rule is set, whatever matches none asks, and a headless run can do nothing.
-_AS_BEFORE = ("Read(/**)",)
+# Once any rule is set, whatever matches none asks. But an allow rule approves unasked, so a wider
+# one, even Read(**), would open more than is open without any rules.
+_WORKSPACE_READS = "Read(/**)"
 
 
 def check(settings: CopilotSettings, paths: DeniedPaths) -> Iterator[Finding]:
@@ -70,7 +71,7 @@ def _view_tool(
         if any(rule.lower().startswith(("read(/", "read(./")) for rule in rules.value):
             yield limit("a rule that starts with / or ./ moves with the folder that it starts in")
         return
-    by_rule_only = not all(each.is_literal for each in coverage.missing)
+    by_rule_only = not all(_whole(each).is_literal for each in coverage.missing)
     fix = _deny(settings, sandbox, _exact_paths(view, paths, coverage.missing))
     advice = _EXPORT if by_rule_only or not fix else None
     yield from coverage.findings(
@@ -95,15 +96,11 @@ def _commands(settings: CopilotSettings, sandbox: Sandbox, paths: DeniedPaths) -
     view = settings.view
     route = "its search tool and commands" if paths.shell else "its search tool"
     missing = paths.coverage(view, sandbox.stops_commands, sandbox.holes).missing
-    still_open = [
-        path
-        for path in _exact_paths(view, paths, missing)
-        if not sandbox.stops_commands(path.as_posix()) or view.is_folder(path)
-    ]
-    # Without a wildcard, a denial that is in place was undone by a grant inside it.
+    still_open = [each for each in _exact_paths(view, paths, missing) if not sandbox.seals(each)]
     if still_open:
-        fix = _deny(settings, sandbox, [e for e in still_open if not sandbox.stops_view(str(e))])
-        advice = sandbox.advice or "take the grants inside them out of sandbox.userPolicy"
+        fix = _deny(settings, sandbox, still_open)
+        granted = any(sandbox.stops_view(each.as_posix()) for each in still_open)
+        advice = "take the grants inside them out of the sandbox" if granted else sandbox.advice
         names = ", ".join(map(view.show, still_open))
         yield fails(f"{route} can read {names}", settings.get(*DENIED).at(), fix, advice)
     elif not missing:
@@ -120,10 +117,20 @@ def _commands(settings: CopilotSettings, sandbox: Sandbox, paths: DeniedPaths) -
         )
 
 
+def _whole(pattern: PathPattern) -> PathPattern:
+    """`folder/**` as `folder/`."""
+    folder = pattern.relative.removesuffix("/**")
+    return (
+        pattern._replace(relative=folder, folder_only=True)
+        if folder != pattern.relative
+        else pattern
+    )
+
+
 def _exact_paths(view: View, paths: DeniedPaths, patterns: list[PathPattern]) -> list[Path]:
     """What a sandbox can name. It makes a folder of a missing path, so no missing file is named."""
     found: list[Path] = []
-    for pattern in patterns:
+    for pattern in map(_whole, patterns):
         base = view.home if pattern.in_home else view.root
         if pattern.is_literal and pattern.folder_only:
             found.append(base / pattern.relative)
@@ -132,8 +139,8 @@ def _exact_paths(view: View, paths: DeniedPaths, patterns: list[PathPattern]) ->
             (each.line for each in paths.patterns if each.in_home == pattern.in_home),
             base.as_posix(),
         )
-        glob = path_glob(pattern.relative.removesuffix("/**")).under(base.as_posix())
-        parents = Path(pattern.relative.removesuffix("/**").removeprefix("**/")).parent
+        glob = path_glob(pattern.relative).under(base.as_posix())
+        parents = Path(pattern.relative.removeprefix("**/")).parent
         for folder in dict.fromkeys([base / parents, base, view.cwd]):
             found += [
                 path
@@ -146,6 +153,7 @@ def _exact_paths(view: View, paths: DeniedPaths, patterns: list[PathPattern]) ->
 
 def _deny(settings: CopilotSettings, sandbox: Sandbox, found: list[Path]) -> Fix | None:
     """By absolute path, since the user file holds in every repository."""
+    found = [each for each in found if not sandbox.stops_view(each.as_posix())]
     if not found:
         return None
     written = settings.user.get(*DENIED, default=[])
@@ -165,13 +173,18 @@ def lock(settings: CopilotSettings, paths: DeniedPaths) -> Iterator[Edit | Findi
         return managed.append(key, *dict.fromkeys(fresh))
 
     yield from add(DENY, [rule for each in paths.denials for rule in rules_for(each)])
-    yield from add(("permissions", "allow"), list(_AS_BEFORE))
+    yield from add(("permissions", "allow"), [_WORKSPACE_READS])
+    yield limit(
+        "every command and edit now asks, even under --allow-all; headless runs need allow rules"
+        " of your own, such as Shell(npm test), which approve without asking"
+    )
     if reopened := [each for each in paths.patterns if each.negated]:
         yield limit(f"a rule has no exceptions, so these are denied too: {_listed(reopened)}")
     if anchored := [e for e in paths.denials if not (e.in_home or e.relative.startswith("**/"))]:
         yield limit(f"{_listed(anchored)}: denied only from the folder that the agent starts in")
-    in_home = [each for each in paths.denials if each.in_home and each.is_literal]
     if paths.shell:
+        # A relative path would make a folder of that name in every repository.
+        in_home = [each for each in map(_whole, paths.denials) if each.in_home and each.is_literal]
         yield managed.set(ENABLED, True)
         yield managed.set(BYPASS, False)
         yield from add(DENIED, [f"~/{each.relative}" for each in in_home if each.folder_only])

@@ -10,6 +10,7 @@ from agent_enforce.api import (
     Key,
     Layer,
     Merge,
+    Release,
     Role,
     Settings,
     View,
@@ -61,6 +62,11 @@ class CopilotSettings(Settings):
         """Never one of Claude Code's files, where an edit would change that tool too."""
         layers = self.layers if among is None else among
         return super().target(*to_beat, among=(e for e in layers if e.name != "Claude Code"))
+
+    def release(self) -> Release | None:
+        from agent_enforce_plugins.copilot_cli.updates import running_release
+
+        return running_release(self.view)
 
     def written_in_vain(self, *key: str) -> list[Layer]:
         """The files that hold `key`, though Copilot CLI does not take it from them."""

@@ -7,7 +7,7 @@ from agent_enforce_plugins.copilot_cli import scripts
 from agent_enforce_plugins.copilot_cli.layers import CopilotSettings
 
 # Git has a --remote too, so that one counts only in Copilot's own command.
-_SHARING_FLAGS = r"--share-gist|--remote-export|copilot\s[^|;&\n]{0,400}?(?<![\w-])--remote"
+_SHARING_FLAGS = r"--share-gist|--remote-export|copilot(?:[^|;&\n]|(?<=\\)\n){0,400}?\s--remote"
 _NO_SETTING = "its own usage telemetry stops only with --disable-client-telemetry at each start"
 
 

@@ -40,6 +40,12 @@ class Sandbox:
         denial = self._deepest(self._denied, path)
         return bool(denial) and denial >= self._deepest(self._granted, path)
 
+    def seals(self, path: Path) -> bool:
+        """Whether commands can read neither `path` nor anything in it."""
+        inside = f"{self._view.resolve(path).as_posix()}/"
+        grants = (each for each in self._granted if each.startswith(inside))
+        return all(map(self.stops_commands, (path.as_posix(), *grants)))
+
     def fix(self, description: str, edits: list[Edit]) -> Fix | None:
         """These edits with the sandbox on, unless that would make every command fail."""
         if self._lacking() or not self._settings.user.active:

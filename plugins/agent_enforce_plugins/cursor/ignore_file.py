@@ -1,0 +1,95 @@
+"""`.cursorignore`, which binds the editor."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from agent_enforce.api import (
+    DeniedPaths,
+    Finding,
+    Fix,
+    Gitignore,
+    Layer,
+    Lines,
+    PathPattern,
+    Role,
+    View,
+    limit,
+    unknown,
+)
+from agent_enforce_plugins.cursor.layers import folders_down
+
+
+def check(view: View, paths: DeniedPaths) -> Iterator[Finding]:
+    in_repository = DeniedPaths(tuple(each for each in paths.patterns if not each.in_home))
+    if in_home := [each.text for each in paths.denials if each.in_home]:
+        yield limit(f"no file keeps the editor from {', '.join(in_home)}, outside the project")
+    if not in_repository.denials:
+        return
+    files = {
+        folder: view.layer("ignore file", folder / ".cursorignore", Role.SHARED, Lines(bom=False))
+        for folder in folders_down(view)
+    }
+    for each in files.values():
+        if each.rejection:
+            yield unknown(f"{each.at().locate()} cannot be judged: {each.rejection.reason}")
+    # The docs are silent on a subfolder's file, so it is taken to reopen what it says it does.
+    lines = [
+        _from_root(line, folder.relative_to(view.root))
+        for folder, file in files.items()
+        for line in file.get("lines", default=[])
+        if folder == view.root or line.startswith("!")
+    ]
+    ignored = Gitignore(lines, view.anchors.root)
+    coverage = in_repository.coverage(view, ignored.ignores, ignored.holes)
+    reopening = [
+        file.at("lines", index, note="this undoes earlier lines")
+        for file in files.values()
+        for index, line in enumerate(file.get("lines", default=[]))
+        if any(Gitignore([line[1:]], _base(view, file)).ignores(gap.path) for gap in coverage.gaps)
+        if line.startswith("!")
+    ]
+    top = files[view.root]
+    fix = _fix(view, top, ignored, in_repository, coverage.missing)
+    below = any(place.document is not top.document for place in reopening)
+    advice = "remove the line that undoes it" if below else None
+    yield from coverage.findings(
+        "its editor", reopening or [top.at()], None if below else fix, advice
+    )
+    yield limit("an editor window opened on a subfolder does not read the root's .cursorignore")
+
+
+def _base(view: View, file: Layer) -> str:
+    folder = file.document.path.parent if file.document else view.root
+    return (view.anchors.root / folder.relative_to(view.root)).as_posix()
+
+
+def _from_root(line: str, folder: Path) -> str:
+    """A subfolder's negation, as the root's file would say it."""
+    if not folder.parts:
+        return line
+    body = line.removeprefix("!")
+    body = body.removeprefix("/") if "/" in body.rstrip("/ ") else f"**/{body}"
+    literal = "".join(f"\\{char}" if char in "*?[" else char for char in folder.as_posix())
+    return f"!/{literal}/{body}"
+
+
+def _fix(
+    view: View, file: Layer, ignored: Gitignore, paths: DeniedPaths, missing: list[PathPattern]
+) -> Fix | None:
+    if not missing or not file.active or not view.may_write(file):
+        return None
+
+    def is_open(negation: PathPattern) -> bool:
+        """Or it would cancel lines that are not ours to cancel."""
+        reopened = DeniedPaths((negation._replace(negated=False),))
+        return not reopened.coverage(view, lambda path: not ignored.ignores(path)).gaps
+
+    negations = {
+        each for pattern in missing for each in paths.exceptions_to(pattern) if is_open(each)
+    }
+    lines: list[str] = []
+    for each in paths.patterns:
+        after_a_negation = not each.negated and any(line.startswith("!") for line in lines)
+        if each in missing or each in negations or after_a_negation:
+            lines.append(each.line)
+    return Fix(f"add {', '.join(lines)} to .cursorignore", file.append(("lines",), *lines))

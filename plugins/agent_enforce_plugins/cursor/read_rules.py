@@ -1,0 +1,98 @@
+"""`Read(...)` rules, which bind the command line."""
+
+import re
+from collections.abc import Iterator
+
+from agent_enforce.api import (
+    Coverage,
+    DeniedPaths,
+    Finding,
+    Fix,
+    Glob,
+    Layer,
+    Role,
+    limit,
+    path_glob,
+    unknown,
+    unsupported,
+)
+from agent_enforce_plugins.cursor.layers import CursorSettings, load
+
+DENY = ("permissions", "deny")
+ALLOW = ("permissions", "allow")
+_ROUTE = "its command line"
+
+
+def check(settings: CursorSettings, paths: DeniedPaths) -> Iterator[Finding]:
+    for in_home, judge in ((False, _in_repository), (True, _in_home)):
+        part = DeniedPaths(tuple(each for each in paths.patterns if each.in_home == in_home))
+        if part.denials:
+            yield from judge(settings, part)
+
+
+def _coverage(settings: CursorSettings, paths: DeniedPaths, rules: list[str]) -> Coverage:
+    """Only what the docs promise counts: no `~`, no classes, no subfolder without `**`."""
+    found = (re.fullmatch(r"Read\((.+)\)", rule) for rule in rules)
+    globs = [_glob(each[1], settings.view.anchors.root) for each in found if each]
+    return paths.coverage(settings.view, lambda path: any(glob.matches(path) for glob in globs))
+
+
+def _glob(pattern: str, workspace: str) -> Glob:
+    glob = path_glob(pattern.removeprefix("./").replace("[", "\\["))
+    return glob if re.match(r"/|[A-Za-z]:/", pattern) else glob.under(workspace)
+
+
+def _rules(coverage: Coverage, prefix: str = "") -> list[str]:
+    globs = (glob for gap in coverage.gaps for glob in gap.file_globs)
+    without_classes = (re.sub(r"\[[^\]]+\]", "?", glob) for glob in globs)
+    return [f"Read({prefix}{glob})" for glob in dict.fromkeys(without_classes)]
+
+
+def _in_repository(settings: CursorSettings, paths: DeniedPaths) -> Iterator[Finding]:
+    deny = settings.get(*DENY, default=[])
+    coverage = _coverage(settings, paths, deny.value)
+    project = (each for each in settings.layers if each.role is Role.SHARED)
+    target = settings.target(deny.layer, among=project) if coverage.gaps else None
+    fix = _fix(settings, target, _rules(coverage)) if target else None
+    yield from coverage.findings(_ROUTE, deny.at(), fix)
+    if reopened := [each.text for each in paths.patterns if each.negated]:
+        yield limit(f"a Read rule has no exceptions, so it may deny {', '.join(reopened)} too")
+    if any(not each.relative.startswith("**/") for each in paths.denials):
+        yield limit("a Read rule that starts from the root may miss when it starts in a subfolder")
+
+
+def _fix(settings: CursorSettings, target: Layer, rules: list[str]) -> Fix:
+    # Both lists are required. A new one may replace the user's, which would loosen it.
+    edits = [target.set(ALLOW, [])] * (target.get(*ALLOW) is None) + target.append(DENY, *rules)
+    user = load(settings.view.widest).layers[0]
+    replaces = target.get(*DENY) is None and bool(user.get(*DENY))
+    caution = ", which may then replace your own list in cli-config.json" * replaces
+    return Fix(f"add {', '.join(rules)} to permissions.deny{caution}", edits, unsafe=replaces)
+
+
+def _in_home(settings: CursorSettings, paths: DeniedPaths) -> Iterator[Finding]:
+    view, user = settings.view, settings.layers[0]
+    names = ", ".join(each.text for each in paths.denials)
+    if not view.installed:
+        yield unsupported(
+            f"a shared rule cannot name {names}, since its docs give Read rules no ~",
+            "run enforce --fix --user on each machine",
+        )
+        return
+    deny = settings.get(*DENY, default=[])
+    in_effect = _coverage(settings, paths, deny.value)
+    own = _coverage(settings, paths, user.get(*DENY, default=[]) if user.active else [])
+    if not in_effect.gaps:
+        yield from in_effect.findings(_ROUTE, deny.at())
+    elif own.gaps:
+        # A new file must be whole, or the command line sets it aside as corrupt.
+        required = [(("version",), 1), (("editor", "vimMode"), False), (ALLOW, list[str]())]
+        edits = [user.set(key, value) for key, value in required if user.get(*key) is None]
+        edits += user.append(DENY, *_rules(own, f"{view.anchors.home}/"))
+        fix = Fix(f"add Read rules for {names} to permissions.deny", edits) if user.active else None
+        yield from own.findings(_ROUTE, [user.at(*DENY)], fix)
+    else:
+        yield unknown(
+            f"the user's rules deny {names}, but the project's list may replace them",
+            "its docs do not say; try a read there, and vouch for it with an attest rule",
+        )
