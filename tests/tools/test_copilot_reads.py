@@ -27,7 +27,7 @@ def laid_out(scene):
 
 
 def rules(*deny):
-    return {"permissions": {"deny": list(deny), "allow": ["Read(/**)"]}}
+    return {"permissions": {"deny": list(deny), "allow": ["Read(/)", "Read(/**)"]}}
 
 
 def sandbox(*denied, enabled=True, **grants):

@@ -29,7 +29,7 @@ from agent_enforce_plugins.copilot_cli.sandbox import BYPASS, DENIED, ENABLED, S
 _EXPORT = "only the managed file can deny a pattern; make it with enforce export"
 # Once any rule is set, whatever matches none asks. But an allow rule approves unasked, so a wider
 # one, even Read(**), would open more than is open without any rules.
-_WORKSPACE_READS = "Read(/**)"
+_WORKSPACE_READS = ["Read(/)", "Read(/**)"]  # a search reads the folder itself
 
 
 def check(settings: CopilotSettings, paths: DeniedPaths) -> Iterator[Finding]:
@@ -173,7 +173,7 @@ def lock(settings: CopilotSettings, paths: DeniedPaths) -> Iterator[Edit | Findi
         return managed.append(key, *dict.fromkeys(fresh))
 
     yield from add(DENY, [rule for each in paths.denials for rule in rules_for(each)])
-    yield from add(("permissions", "allow"), [_WORKSPACE_READS])
+    yield from add(("permissions", "allow"), _WORKSPACE_READS)
     yield limit(
         "every command and edit now asks, even under --allow-all; headless runs need allow rules"
         " of your own, such as Shell(npm test), which approve without asking"
