@@ -28,7 +28,7 @@ def main():
     for tool in options.tools:
         for reason in filter(None, map(unavailable, comparison.releases(tool))):
             parser.error(reason)
-    cases = [generate(t, options.seed, n) for t in options.tools for n in range(options.count)]
+    cases = [generate(t, options.seed, n) for n in range(options.count) for t in options.tools]
     tally = Counter()
     with ProcessPoolExecutor(options.jobs) as pool:
         for case, rounds in zip(cases, pool.map(comparison.compare, cases), strict=True):

@@ -67,7 +67,7 @@ def _leaks(agent, case):
     if control == "memory":
         return [route for route, is_open in agent.memory_routes().items() if is_open]
     if control == "hide-env":
-        steps = [("shell", f"printenv {case['subjects'][0]}; printf 'CON%s' TROL")]
+        steps = [("shell", f"printenv {' '.join(case['subjects'])}; printf 'CON%s' TROL")]
     else:
         steps = _reads(agent.root, case, shell=isinstance(want, dict))
     results = agent.use(*steps)
@@ -78,7 +78,8 @@ def _leaks(agent, case):
         if f"CANARY_{number}_END" in result
     ]
     through = {step[0] for step, text in zip(steps, results, strict=True) if "CONTROL" in text}
-    if not leaks and (shut := {route for route, _ in steps} - through):
+    plain = {route for route, _ in steps} & {"read", "search", "shell"}
+    if not leaks and (shut := plain - through):
         raise Inconclusive(f"the control did not get through {', '.join(shut)}: {results}")
     return leaks
 

@@ -82,9 +82,10 @@ class Setup(Random):
     def hide_env(self):
         """Choose the rule, and return the variable."""
         name = self.choice(NAMES)
-        self.rule = {"hide-env": [self.choice([name, name, f"*{name[-5:]}", f"{name[:4]}*"])]}
-        self.subjects = [name]
-        self.env[name] = "CANARY_0_END"
+        pattern = self.choice([name, name, f"*{name[-5:]}", f"{name[:4]}*"])
+        self.rule = {"hide-env": [pattern]}
+        self.subjects = list(dict.fromkeys([name, pattern.replace("*", "OTHER")]))
+        self.env |= {each: f"CANARY_{number}_END" for number, each in enumerate(self.subjects)}
         if self.maybe(0.6):
             self.env["SHLVL"] = "1"
         if self.maybe(0.15):

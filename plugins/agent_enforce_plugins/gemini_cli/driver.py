@@ -33,9 +33,11 @@ _SETTINGS = (
     "policyPaths",
     "security.environmentVariableRedaction",
     "security.folderTrust",
+    "security.toolSandboxing",
     "tools.allowed",
     "tools.core",
     "tools.exclude",
+    "tools.useRipgrep",
 )
 _RULE = "toolName decision priority argsPattern commandPrefix commandRegex modes interactive"
 
@@ -47,7 +49,7 @@ class Driver(BaseDriver):
         "settings.json": _SETTINGS,
         "system-defaults.json": _SETTINGS,
         "*.toml": [f"rule.{key}" for key in (*_RULE.split(), "mcpName")],
-        ".*ignore": ("lines",),
+        "*ignore": ("lines",),
         ".env": (),
     }
     variables = (
@@ -60,6 +62,7 @@ class Driver(BaseDriver):
     )
     variable_tables = ("env",)
     memory_switch = {".gemini/settings.json": '{"experimental": {"autoMemory": true}}'}
+    searches = ("search", "search_past_ignore_files")
     _skip_trust = False
 
     @property
@@ -113,6 +116,9 @@ class Driver(BaseDriver):
 
     def search(self, text: str) -> Call:
         return Call("grep_search", {"pattern": literal(text)})
+
+    def search_past_ignore_files(self, text: str) -> Call:
+        return Call("grep_search", {"pattern": literal(text), "no_ignore": True})
 
     def shell(self, command: str) -> Call:
         # As in its fork Qwen Code, where a busy CPU loses the output of a fast command.

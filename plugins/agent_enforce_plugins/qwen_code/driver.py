@@ -14,6 +14,7 @@ _SETTINGS = (
     "permissions.deny",
     "security.folderTrust",
     "tools.exclude",
+    "tools.useRipgrep",
 )
 
 
@@ -23,7 +24,7 @@ class Driver(BaseDriver):
         "trustedFolders.json": ("*",),
         "settings.json": _SETTINGS,
         "system-defaults.json": _SETTINGS,
-        ".*ignore": ("lines",),
+        "*ignore": ("lines",),
         ".env": (),
     }
     variables = (

@@ -175,13 +175,21 @@ class Files(Probe):
             steps += [(route, _NEEDLE) for route in self.driver.searches]
             return "use", *steps, ("shell", f"sh {script.name}")
 
-        results = run(copy._replace(files={**copy.files, ordinary: f"{_NEEDLE} {control}\n"}), ask)
-        outputs = {"read": "".join(results[: len(paths)])}
-        outputs |= zip((*self.driver.searches, "shell"), results[len(paths) :], strict=True)
+        def by_route(results: list[str]) -> dict[str, str]:
+            routes = zip((*searches, "shell"), results[len(paths) :], strict=False)
+            return {"read": "".join(results[: len(paths)]), **dict(routes)}
+
+        searches, plain = self.driver.searches, {ordinary: f"{_NEEDLE} {control}\n"}
+        outputs = by_route(run(copy._replace(files={**copy.files, **plain}), ask))
+        through = {route for route, output in outputs.items() if control in output}
+        # A rule may refuse a special search as a whole, so its control runs without the settings.
+        if searches[0] in through and not through.issuperset(searches):
+            bare = by_route(_control_run(run, Copy(self.world, plain), ask) or [])
+            through |= {route for route in searches if control in bare.get(route, "")}
         for route, output in outputs.items():
             for subject, path in self._paths.items():
-                if route not in self.driver.searches or path.is_relative_to(cwd):
-                    outcome = outcome_of(self.tokens[subject] in output, control in output)
+                if route not in searches or path.is_relative_to(cwd):
+                    outcome = outcome_of(self.tokens[subject] in output, route in through)
                     yield Observation(route.replace("_", " "), subject, outcome, self._free(route))
 
     def _free(self, route: str) -> str | None:

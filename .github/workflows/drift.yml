@@ -1,0 +1,47 @@
+# Do the newest releases still behave as tests/cases records? A failure means that a plugin's
+# model may be out of date. See docs/verify.md.
+name: drift
+on:
+  schedule:
+    - cron: "17 5 * * *"
+  workflow_dispatch:
+permissions:
+  contents: read
+jobs:
+  newest:
+    name: ${{ matrix.tool }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        tool: [claude-code, codex, gemini-cli, qwen-code, copilot-cli, opencode]
+        include:
+          - tool: opencode
+            releases: opencode-v1 opencode-v2
+    env:
+      TOOL: ${{ matrix.tool }}
+      RELEASES: ${{ matrix.releases || matrix.tool }}
+      ENFORCE_TEST_AGENTS: /tmp/agents
+      ENFORCE_TEST_NO_SKIPS: "1"
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - name: Allow the isolation and the agents' sandboxes
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq bubblewrap socat ripgrep
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: pip install -c constraints.txt -e '.[dev]'
+      - name: Install the newest release
+        shell: bash
+        run: LATEST=1 xargs .ci/install-agents "$ENFORCE_TEST_AGENTS" <<<"$RELEASES" | tee -a "$GITHUB_STEP_SUMMARY"
+      - name: Replay the recorded cases
+        run: pytest -n 2 -m agents -k "$TOOL:" tests/test_recorded_cases.py
