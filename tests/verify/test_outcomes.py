@@ -77,6 +77,12 @@ def test_a_plugin_that_passes_a_visible_variable_is_caught(scene):
     assert (code, found["disagreement"]["case"]["question"]) == (1, "env_visible:X_PIN")
 
 
+def test_a_variable_that_is_blank_here_still_gets_a_canary(scene):
+    scene.env["A_PIN"] = ""
+    _, found = result(scene, fails, rule={"hide-env": ["*_PIN"]})
+    assert [(each["subject"], each["outcome"]) for each in found["routes"]] == [("A_PIN", "leaked")]
+
+
 def test_a_plugin_that_fails_what_holds_is_caught(scene):
     scene.write(DENYING)
     code, found = result(scene, fails)

@@ -182,6 +182,15 @@ def test_the_jail_hides_this_machines_files_and_ports(scene, spy, jailed):
     assert [word in seen for word in (PRIVATE, "reached", "=http://127.0.0.1")] == [not jailed] * 3
 
 
+def test_a_repository_beside_the_agents_installation_stays_hidden(scene, command, jailed):
+    """The folders bin and lib are lent to the agent as its own."""
+    scene.write({"/lib/work/notes.md": PRIVATE})
+    command("claude", f"#!/bin/sh\n{search_for('enforce-needle')}; {search_for(PRIVATE)}\n")
+    run = scene.run(*policy(scene, FILES), "--tool", "claude-code", cwd="/lib/work")
+    assert "found enforce-needle" in run.out
+    assert PRIVATE not in run.out
+
+
 def test_a_managed_file_is_copied_or_else_nothing_is_started(scene, spy, jailed):
     scene.write({"/etc/claude-code/managed-settings.json": DENY | HOOKS})
     seen = spy("claude-code", "cat /etc/claude-code/*" if jailed else "echo started")

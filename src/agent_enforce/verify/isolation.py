@@ -55,9 +55,10 @@ class Stage:
         return path if self.jailed else self.file(path)
 
     def cover(self, folder: Path) -> None:
-        """Make an empty scratch folder here, even inside a system folder, such as /usr/src/app."""
+        """Make a scratch folder here, even inside one that is lent, as with /usr/src/app."""
+        folder = Path(os.path.normpath(folder))
         self.file(folder).mkdir(parents=True, exist_ok=True)
-        if any(Path(system) in folder.parents for system in _SYSTEM):
+        if str(folder) not in ("/", *_SYSTEM):
             self._mounts[folder] = (self.file(folder), True)
 
     def lend(self, path: Path, *, writable: bool = False) -> None:
@@ -144,7 +145,7 @@ class Stage:
             self.lend(packages[-1])
         elif real.parent.name != "bin":
             self.lend(real)
-        elif not any(map(real.is_relative_to, _SYSTEM)):
+        elif str(real.parent) not in ("/bin", "/usr/bin"):
             for name in ("bin", "lib", "libexec"):
                 self.lend(real.parent.with_name(name))
         return real
