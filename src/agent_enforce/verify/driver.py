@@ -40,7 +40,7 @@ class BaseDriver(ABC):
     memory_switch: ClassVar[Mapping[str, str]] = {}
     """Files under home that switch memory on, for the control."""
     searches: ClassVar[Sequence[str]] = ("search",)
-    """The methods that search the files for a text, each a route of its own; the plain one first."""
+    """The methods that search the files for a text, each a route; the plain one first."""
     open_routes: ClassVar[Sequence[str]] = ()
     """Those of them that no setting closes, which the plugin states as a limit."""
 
