@@ -24,7 +24,6 @@ LONGEST = 16 * 1024
 
 _WORD_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./+"
 _WORDS_ONLY = bytes(ord("w" if byte in _WORD_BYTES else " ") for byte in range(256))
-_KINDS = list(VENDOR_TOKENS)
 _QUOTE = rb"""\\{0,7}["'`]"""
 _ASSIGNED = (
     rb"(?:_[a-z0-9]{1,12}+|\d)?+(?P<named>)(?:%b\]?|\*\*)?+[ \t]{0,40}+(?::=|=>|[:=])(?:\*\*)?+"
@@ -112,27 +111,29 @@ def _private_keys(data: bytes) -> Iterator[Credential]:
 
 @cache
 def _token_pattern() -> re.Pattern[bytes]:
-    shapes = "|".join(f"({shape})" for shape in VENDOR_TOKENS.values())
+    # With no group around each shape, the engine rules one out by its first letter.
+    shapes = "|".join(VENDOR_TOKENS.values())
     # A word may begin with the end of an escape, a colour code, a path or a diff's sign.
-    escape = r"(?:(?<=\\)[nrt]|(?<=[\[;])\d{0,3}[mK]|(?<=%)[0-9A-F]{2})?"
-    token = rf"(?:[\w.+/-]{{0,200}}[/.]|[+-])??(?:{shapes})(?![\w-])"
-    return re.compile(rf"{escape}(?:{token}|([A-Za-z0-9+/]{{24,8000}}+={{0,2}}))".encode())
+    escape = r"(?:(?<=\\)(?:[bfnrt]|u[0-9a-fA-F]{4})|(?<=[\[;])\d{0,3}[mK]|(?<=%)[0-9A-F]{2})?"
+    token = rf"[+_-]?+(?:[\w+-]{{0,100}}+[/.]){{0,12}}?(?P<token>{shapes})(?![A-Za-z0-9])"
+    base64 = r"(?P<base64>[A-Za-z0-9+/]{24,8000}+={0,2})"
+    return re.compile(rf"{escape}(?:{token}|{base64})".encode())
 
 
 def _tokens(data: bytes, decode: bool) -> Iterator[Credential]:
-    words, long_word = data.translate(_WORDS_ONLY) + b" ", b"w" * SHORTEST
-    match_at, end = _token_pattern().match, 0
-    while (start := words.find(long_word, end)) >= 0:
-        end = words.find(b" ", start)
-        if not (match := match_at(data, start)) or not (group := match.lastindex):
+    find, long_word = (data.translate(_WORDS_ONLY) + b" ").find, b"w" * SHORTEST
+    end = 0
+    while (start := find(long_word, end)) >= 0:
+        end = find(b" ", start + SHORTEST)
+        if not (match := _token_pattern().match(data, start)):
             continue
-        if group <= len(_KINDS):
-            value = match[group].decode()
+        if value := (match["token"] or b"").decode():
             if not is_stand_in(value) and re.search(r"[A-Z\d]", value[7:]):
-                yield Credential(_KINDS[group - 1], *match.span(group), value)
-        elif decode and (inside := _decoded(match[group])):
+                kind = next(k for k, shape in VENDOR_TOKENS.items() if re.fullmatch(shape, value))
+                yield Credential(kind, *match.span("token"), value)
+        elif decode and (inside := _decoded(match["base64"])):
             for each in _search(inside, decode=False)[:1]:
-                yield each._replace(start=match.start(group), end=match.end(group))
+                yield each._replace(start=match.start("base64"), end=match.end("base64"))
 
 
 def _decoded(word: bytes) -> bytes | None:

@@ -13,7 +13,7 @@ from agent_enforce.scan.matching import CANARY, Query
 from agent_enforce.scan.streams import BLOCK, head_of
 from agent_enforce.scan.worker import MOST_LINES, Job, Outcome, can_be_split, run_jobs
 
-STRETCH = 8 * BLOCK
+STRETCH = 4 * BLOCK
 """The work that a process is given at a time."""
 _COST_OF_A_FILE = 8192
 
@@ -102,7 +102,9 @@ def _outcomes(batches: list[list[Job]], query: Query) -> Iterator[Outcome]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=_leave_ctrl_c_to_parent)
+    # A fork starts sooner, but is not safe once kingfisher's native code has run.
+    context = get_context("spawn" if query.deep_cache else None)
+    pool = ProcessPoolExecutor(mp_context=context, initializer=_leave_ctrl_c_to_parent)
     try:
         yield from (outcome for outcomes in pool.map(work, batches) for outcome in outcomes)
     finally:
