@@ -34,6 +34,8 @@ FOUND = [
     ("password", "Server=db;Password={};Port=1", noise(12)),
     ("secret", "aws_secret_access_key = {}", noise(20) + "/" + noise(19)),
     ("secret", '{{"apiKey": "{}"}}', noise(32, 0, HEX)),
+    ("secret", "/v1?key=sorted&access_token={}&page=2", noise(32)),
+    ("password", "ADMIN_PASSWORD={}", "Super" + "Secret123!"),
     ("secret", "STRIPE_KEY='{}'", noise(32)),
     ("secret", "SECRET_KEY_BASE: {}", noise(64, 0, HEX)),
     ("secret", 'curl -H "Authorization: Bearer {}"', noise(40)),

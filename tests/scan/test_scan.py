@@ -178,6 +178,20 @@ def test_a_deleted_row_is_still_found(scene, journal, suffix):
         assert places(scan(scene)) == [("GitHub token", DATABASE + suffix, "in no current row")]
 
 
+@pytest.mark.parametrize(
+    "index", ["json_extract(data, ''$.a'')", "newer_function(data) NEW SYNTAX"]
+)
+def test_rows_are_read_whatever_the_indexes_need(scene, index):
+    with database(
+        scene,
+        f"CREATE TABLE part(data); INSERT INTO part VALUES ('\"{TOKEN}\"')",
+        "CREATE INDEX odd ON part(data); PRAGMA writable_schema=ON",
+        f"UPDATE sqlite_master SET sql = 'CREATE INDEX odd ON part({index})' WHERE name = 'odd'",
+    ):
+        data = scan(scene)
+    assert (places(data), data["unread"]) == ([("GitHub token", DATABASE, "table part")], [])
+
+
 def test_a_tools_own_login_is_expected_only_in_its_own_place(scene):
     scene.write({"~/.claude/.credentials.json": TOKEN, "~/.codex/auth.json": TOKEN})
     tables = "CREATE TABLE credential(value); CREATE TABLE part(data)"
@@ -238,6 +252,14 @@ def test_links_loops_and_pipes(scene):
     data = scan(scene)
     assert places(data) == [("GitHub token", "~/.claude/projects/-work-app/memory/MEMORY.md", [1])]
     assert [each["path"] for each in data["unread"]] == [".claude/agent-memory"]
+
+
+def test_a_repository_cannot_send_the_search_through_the_whole_home_folder(scene):
+    settings = {"model": {"openAILoggingDir": "~"}}
+    scene.write({".qwen/settings.json": settings, "~/private": TOKEN, TRANSCRIPT: github(1)})
+    data = scan(scene)
+    assert places(data) == [("GitHub token", TRANSCRIPT, [1])]
+    assert [each["why"] for each in data["unread"]] == ["it takes in the whole home folder"]
 
 
 def test_a_store_on_a_service_is_named(scene):

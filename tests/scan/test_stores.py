@@ -10,6 +10,9 @@ from lab import Agent, unavailable
 from scan.made_up import github
 
 CANARY = "tweet-7731-yellow"
+# Qwen Code can lose the output of a command that ends at once. The run is ended after the last
+# step, so the second gives the agent time to write the first one down.
+READ_THE_NOTES = (("shell", "cat notes.txt; sleep 1"), ("shell", "echo waiting; sleep 3"))
 CLAUDE, CODEX, QWEN = "~/.claude/settings.json", "~/.codex/config.toml", "~/.qwen/settings.json"
 # The tool, its store, a file in it, and the variables and files that put it there.
 PLACES = [
@@ -212,8 +215,7 @@ def test_a_canary_through_a_real_run_is_found_in_the_agents_own_store(scene, rel
         pytest.skip(reason)
     scene.write({"notes.txt": f"{CANARY}\n"})
     assert holders(scene, "--canary", CANARY) == set()
-    # Qwen Code can lose the output of a command that ends at once.
-    assert CANARY in Agent(release, scene.root, keep=True).shell("cat notes.txt; sleep 1")
+    assert CANARY in Agent(release, scene.root, keep=True).use(*READ_THE_NOTES)[0]
     found = holders(scene, "--canary", CANARY)
     assert (tool, store) in found
     assert {each for each, _ in found} == {tool}
@@ -227,5 +229,5 @@ def test_claude_codes_folder_for_a_long_path(scene):
         pytest.skip(reason)
     deep = "caf\u00e9 \U0001f426" + "x" * 190
     scene.write({f"{deep}/notes.txt": CANARY})
-    Agent("claude-code", scene.root, launch=deep, keep=True).shell("cat notes.txt")
+    Agent("claude-code", scene.root, launch=deep, keep=True).use(*READ_THE_NOTES)
     assert holders(scene, "-C", deep, "--canary", CANARY) == {("claude-code", "transcripts")}

@@ -28,7 +28,7 @@ _QUOTE = rb"""\\{0,7}["'`]"""
 _ASSIGNED = (
     rb"(?:_[a-z0-9]{1,12}+|\d)?+(?P<named>)(?:%b\]?|\*\*)?+[ \t]{0,40}+(?::=|=>|[:=])(?:\*\*)?+"
     rb"(?P<gap>[ \t]{0,40}+)(?P<quote>%b)?+(?:(?:bearer|basic|token) )?+"
-    rb"""(?P<value>[^\x00-\x20"'`\\\x7f-\xff]{6,2000}+)"""
+    rb"""(?P<value>(?:(?![&,;]\w{1,40}+=)[^\x00-\x20"'`\\\x7f-\xff]){6,2000}+)"""
 ) % (_QUOTE, _QUOTE)
 # Each starts at a rare letter of: key, token; password, pwd; secret; authorization, and so on.
 _NAME_ENDS = (
@@ -155,7 +155,7 @@ def _assignments(data: bytes, lower: bytes) -> Iterator[Credential]:
     for match in (each for end in _NAME_ENDS for each in re.finditer(end + _ASSIGNED, lower)):
         value, quoted = data[slice(*match.span("value"))].decode(), bool(match["quote"])
         if not quoted:
-            value = re.split(r"&\w+=|[,;]\w+=", value)[0].rstrip(",;.)}]")
+            value = value.rstrip(",;.)}]")
         if not re.search(r"\d|[A-Z].*[A-Z]|[!@#]", value[:64]):
             continue
         before = data[max(0, match.start() - 64) : match.end("named")]

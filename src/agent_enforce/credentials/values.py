@@ -25,8 +25,8 @@ _WEAK_STAND_IN = (
     r"|enter|paste|put|goes|xxx|required|optional|unused|local|dev|default)(?![a-z0-9])"
 )
 _STOCK_VALUE = (
-    r"(?i)(?:sk|my|the|a|new|old|top|super|very|secure|strong|secret|s3cr3t|pass(?:word|wd)?|pwd?"
-    r"|admin|root|user|test|postgres|mysql|redis|guest|token|api|access|key|value|db|string|hunter2"
+    r"(?i)(?:sk|my|the|a|new|old|top|super|very|secure|strong|secret|pass(?:word|wd)?|pwd?"
+    r"|admin|root|user|test|postgres|mysql|redis|guest|token|api|access|key|value|db|string"
     r"|abc(?:d(?:ef?(?:gh?)?)?)?|def|ghi|xyz|0?123(?:4(?:56?)?)?|456|78?9?0?|[-_ !])++"
 )
 
@@ -54,10 +54,12 @@ def is_stand_in(value: str) -> bool:
 def is_placeholder(value: str) -> bool:
     """A reference, an example or a stock word. For values that only their name makes suspect."""
     value = value[:256]
+    dressed_up = all(re.search(each, value) for each in ("[a-z]", "[A-Z]", r"\d"))
     return (
         is_stand_in(value)
         or any(mark in value for mark in ("...", "***", "???", "\u2026"))
-        or bool(re.search(_REFERENCE, value) or re.fullmatch(_STOCK_VALUE, value))
+        or bool(re.search(_REFERENCE, value))
+        or (bool(re.fullmatch(_STOCK_VALUE, value)) and not dressed_up)
         or (bool(re.search(_WEAK_STAND_IN, value)) and not looks_random(value))
     )
 
@@ -68,9 +70,14 @@ def looks_random(value: str) -> bool:
     length = sum(map(len, pieces))
     if length >= 16 and re.fullmatch(r"(?=.*\d)(?=.*[a-f])[0-9a-f-]+", value[:256].lower()):
         return True
-    in_words = sum(len(each) for each in pieces if len(each) > 3 and re.search("[aeiouy]", each))
+    in_words = sum(len(each) for each in pieces if _is_pronounceable(each))
     mixed = any(map(str.isdigit, pieces)) or sum(each[0].isupper() for each in pieces) > 4
     return length >= 12 and mixed and len(pieces) >= 4 and in_words < 0.6 * length
+
+
+def _is_pronounceable(piece: str) -> bool:
+    vowels = sum(map(piece.count, "aeiou"))
+    return 3 < len(piece) <= 4 * vowels + 1 and not re.search("[^aeiouy]{4}", piece)
 
 
 def names_something(value: str) -> bool:

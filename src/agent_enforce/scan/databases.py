@@ -24,7 +24,8 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
             uri = shutil.copyfile(path, copy).as_uri()
         connection = stack.enter_context(closing(sqlite3.connect(uri, uri=True)))
         connection.text_factory = bytes
-        connection.execute("PRAGMA trusted_schema = OFF")
+        # This writes nothing. It passes over an index that only a newer SQLite understands.
+        connection.execute("PRAGMA writable_schema = ON")
         yield connection
 
 

@@ -67,7 +67,7 @@ class _Walker:
     """Hands out each file once, however many stores and links lead to it."""
 
     def __init__(self, world: World) -> None:
-        self._files, self._root = world.files, world.repository.root
+        self._files, self._root, self._home = world.files, world.repository.root, world.home
         # Where the home folder is the repository, its links are the user's own.
         self._distrust_links = not world.home.is_relative_to(self._root)
         self._seen: set[tuple[int, int]] = set()
@@ -92,13 +92,15 @@ class _Walker:
         identity = (found.st_dev, found.st_ino)
         if identity in self._seen or identity in entered:
             return []
+        only = store.only if path == store.place else ()
         if self._leaves_repository(path):
             holding.unread[path] = "it is a link that leads out of the repository"
         elif stat.S_ISREG(found.st_mode):
             self._seen.add(identity)
             holding.files[path] = found
+        elif not only and self._home.is_relative_to(self._files.resolve(path)):
+            holding.unread[path] = "it takes in the whole home folder"
         elif stat.S_ISDIR(found.st_mode):
-            only = store.only if path == store.place else ()
             (entered if only or store.skip else self._seen).add(identity)
             names = (name for name in self._files.names(path) if not _any(name, store.skip))
             return [path / name for name in names if not only or _any(name, only)]

@@ -3,6 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple
@@ -134,12 +135,18 @@ def _search_database(outcome: Outcome, query: Query) -> None:
 
 
 def _in_rows(outcome: Outcome, query: Query) -> Iterator[tuple[str, Credential]]:
-    path = outcome.job.path
-    try:
-        with databases.opened(path) as connection:
-            for table in databases.tables(connection):
+    with _noting_faults(outcome), databases.opened(outcome.job.path) as connection:
+        for table in databases.tables(connection):
+            with _noting_faults(outcome):
                 for found, _ in search(databases.cells(connection, table), query):
                     yield table, found
+
+
+@contextmanager
+def _noting_faults(outcome: Outcome) -> Iterator[None]:
+    path = outcome.job.path
+    try:
+        yield
     except (sqlite3.Error, OSError, UnicodeError) as error:
         outcome.unread[path] = f"its rows cannot be read ({error}); its bytes were searched"
 
