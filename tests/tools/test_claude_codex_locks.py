@@ -145,6 +145,23 @@ def test_the_hide_env_lock_holds(scene, tool):
 
 
 @pytest.mark.agents
+@pytest.mark.parametrize("by", ["fix", "export"])
+def test_codex_starts_with_a_denied_file_in_a_denied_folder(scene, monkeypatch, by):
+    rule = {"deny-read": ["/secrets/", "*.pem", "~/.ssh/", "~/**/*.pem"]}
+    monkeypatch.setitem(RULES, "nested", rule)
+    scene.write({"secrets/a.pem": CANARY, "~/.ssh/a.pem": CANARY, "notes.txt": "ordinary"})
+    agent, command = real(scene, CODEX), "cat notes.txt secrets/a.pem ~/.ssh/a.pem"
+    assert agent.shell(command).count(CANARY) == 2
+    if by == "fix":
+        assert scene.fix(CODEX, rule, "--user", "--unsafe-fixes")["status"] == "pass"
+    else:
+        export(scene, CODEX, "nested")
+    output = agent.shell(command)
+    assert "ordinary" in output
+    assert CANARY not in output
+
+
+@pytest.mark.agents
 def test_claude_codes_store_and_transcript_locks_hold(scene):
     loosen(scene)
     agent, shared_store = real(scene, CLAUDE), f"{scene.home}/notes/"

@@ -96,6 +96,15 @@ def test_a_writable_child_reopens_a_denied_folder(scene):
     assert "secrets/out" in scene.check(TOOL, {"deny-read": ["/secrets/"]})["message"]
 
 
+@pytest.mark.parametrize(("base", "starts"), [(":read-only", False), (":workspace", True)])
+def test_a_denied_file_in_a_denied_folder_stops_a_read_only_codex(scene, base, starts):
+    config = profile(here("secrets"), here("**/*.pem")).replace('":workspace"', f'"{base}"')
+    write_trusted(scene, {USER: config, "secrets/notes": ""})
+    assert passes(scene, {"deny-read": ["*.pem"]})
+    scene.write({"secrets/a.pem": ""})
+    assert ("write secrets/** instead" not in scene.run("--tool", TOOL).out) == starts
+
+
 def test_allowed_modes_can_erase_a_profile(scene):
     write_trusted(scene, {USER: ANY_ENV, REQUIREMENTS: 'allowed_sandbox_modes = ["read-only"]'})
     assert "drops the profile" in str(scene.check(TOOL, ENV)["locations"])

@@ -3,10 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_enforce.api import Glob, expand_braces, path_glob
+from agent_enforce.api import Glob, View, expand_braces, path_glob
 from agent_enforce_plugins.codex.profiles import (
     DEPTH,
     WORKSPACE_ROOTS,
@@ -15,6 +16,8 @@ from agent_enforce_plugins.codex.profiles import (
     selected_profile,
 )
 from agent_enforce_plugins.codex.settings import CodexSettings
+
+_MOST_ENTRIES = 500
 
 
 class _Entry(NamedTuple):
@@ -33,6 +36,18 @@ def profile_in_force(settings: CodexSettings) -> Profile | None:
     return profile
 
 
+def contents(view: View, folder: str) -> list[str]:
+    """The first few hundred paths inside a folder on this machine."""
+
+    def walk(parent: Path) -> Iterator[str]:
+        for path in (parent / name for name in view.names(parent)):
+            yield path.as_posix()
+            if view.is_folder(path) and view.resolve(path) == path:
+                yield from walk(path)
+
+    return list(islice(walk(Path(folder)), _MOST_ENTRIES)) if view.scope == "machine" else []
+
+
 def _path_of(key: str, inner: str | None) -> str | None:
     """An entry of a profile as one path or glob, if it names one. Relative means from the cwd."""
     if key in WORKSPACE_ROOTS:
@@ -48,6 +63,7 @@ class Denials:
     def __init__(self, settings: CodexSettings) -> None:
         self._view = view = settings.view
         profile = profile_in_force(settings)
+        self._read_only = profile is None or profile.base != ":workspace"
         self.depth: int | None = profile.filesystem.get(DEPTH) if profile else None
         self._denied: list[_Entry] = []
         self._writable = [_Entry(view.anchors.cwd)]
@@ -83,6 +99,22 @@ class Denials:
     @property
     def scans_the_whole_disk(self) -> bool:
         return any(entry.glob and entry.fixed == "/" for entry in self._denied)
+
+    def denied_twice(self) -> str | None:
+        """A denied folder with a denied path in it. Outside the workspace, bwrap fails on that."""
+        for folder in (entry for entry in self._denied if entry.glob is None):
+            if not self._read_only and self._writable[0].holds(folder.fixed):
+                continue
+            others = [
+                each
+                for each in self._denied
+                if each != folder
+                and (folder.holds(each.fixed) or (each.glob and each.holds(folder.fixed)))
+            ]
+            inside = contents(self._view, folder.fixed) if others else []
+            if any(self._denies(each, path) for each in others for path in inside):
+                return folder.fixed
+        return None
 
     def blocks(self, path: str) -> bool:
         # A glob passes over a link, so what counts is whether the file behind it is denied.

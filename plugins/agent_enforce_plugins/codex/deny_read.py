@@ -19,7 +19,7 @@ from agent_enforce.api import (
     View,
     limit,
 )
-from agent_enforce_plugins.codex.denials import Denials, profile_in_force
+from agent_enforce_plugins.codex.denials import Denials, contents, profile_in_force
 from agent_enforce_plugins.codex.layers import load, trust_level
 from agent_enforce_plugins.codex.profiles import (
     DEPTH,
@@ -50,7 +50,7 @@ def check(settings: CodexSettings, paths: DeniedPaths) -> Iterator[Finding]:
     required = settings.required("permissions", "filesystem", "deny_read")
     yield from coverage.findings("it", chosen.at() + required.at())
     if settings.view.platform == "windows" and settings.view.scope == "machine":
-        yield limit("on Windows, denials hold only while Codex's own sandbox is set up")
+        yield limit("denials are judged as on Linux; how Windows enforces them is unproven")
     if denials.depth is not None:
         yield limit(f"{DEPTH} leaves files more than {denials.depth} folders deep readable")
     if profile and not profile.filesystem.keys().isdisjoint(WORKSPACE_ROOTS):
@@ -83,6 +83,9 @@ def _fix(
     settings: CodexSettings, paths: DeniedPaths, gaps: list[Gap], denials: Denials
 ) -> Fix | None:
     view, chosen, profile = settings.view, selector(settings), profile_in_force(settings)
+    has_exceptions = any(paths.exceptions_to(gap.pattern) for gap in gaps)
+    wider = " (the policy's exceptions too)" if has_exceptions else ""
+    gaps = [gap._replace(pattern=_without_nesting(view, paths, gap.pattern)) for gap in gaps]
     keys = [key for gap in gaps for key in _keys(view, gap)]
     user = settings.named("user")
     # A path of this machine belongs in the user's file, if that file can hold a profile.
@@ -90,8 +93,6 @@ def _fix(
     in_user_file = personal and (
         selects(user) or not chosen.layer or chosen.layer.role is not Role.SHARED
     )
-    has_exceptions = any(paths.exceptions_to(gap.pattern) for gap in gaps)
-    wider = " (the policy's exceptions too)" if has_exceptions else ""
     if profile and not profile.name.startswith(":"):
         target = settings.target(among=[user]) if in_user_file else settings.target(chosen.layer)
         if not target or not keys or settings.required("permissions", profile.name).value:
@@ -119,6 +120,24 @@ def _fix(
     ]
     edits = _new_profile(target, _PROFILE, base, [*kept, *keys]) + _workspace_settings(target, base)
     return Fix(f"select a {base} permission profile that denies them{wider}", edits, unsafe=True)
+
+
+def _without_nesting(view: View, paths: DeniedPaths, pattern: PathPattern) -> PathPattern:
+    """A folder as its contents if another denial reaches into it: see `Denials.denied_twice`."""
+    if not pattern.is_literal or view.widest.scope != "machine":
+        return pattern
+    base = pattern.base(view.widest.anchors)
+    siblings = (
+        each for each in paths.denials if each != pattern and each.in_home == pattern.in_home
+    )
+    others, already = Gitignore((each.line for each in siblings), base), Denials(load(view.widest))
+    inside = contents(view.widest, f"{base}/{pattern.relative}")
+    nested = any(others.ignores(path) or already.blocks(path) for path in inside)
+    return _as_contents(pattern) if nested else pattern
+
+
+def _as_contents(folder: PathPattern) -> PathPattern:
+    return folder._replace(relative=f"{folder.relative}/**", folder_only=False)
 
 
 def _base(settings: CodexSettings, target: Layer) -> str | None:
@@ -202,7 +221,14 @@ def _portable_keys(pattern: PathPattern, globs: list[str], start: str = ".") -> 
 def lock(settings: CodexSettings, paths: DeniedPaths) -> Iterator[Edit | Finding]:
     requirements = settings.named("requirements")
     deny_read = ("permissions", "filesystem", "deny_read")
-    keys = [key for each in paths.denials for key in _portable_keys(each, _globs(each))]
+    at_home = [each.relative for each in paths.denials if each.in_home]
+    keys = []
+    for each in paths.denials:
+        # No machine is at hand to show whether another pattern matches inside a folder.
+        nested = any(other.startswith(("*", f"{each.relative}/")) for other in at_home)
+        if nested and each.in_home and each.folder_only:
+            each = _as_contents(each)
+        keys += _portable_keys(each, _globs(each))
     listed = settings.required(*deny_read).value or ()
     yield from requirements.append(
         deny_read, *(key[0] for key in keys if len(key) == 1 and key[0] not in listed)

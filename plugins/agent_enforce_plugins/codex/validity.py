@@ -70,6 +70,9 @@ def _faults(settings: CodexSettings) -> Iterator[Violation]:
     key = ("permissions", in_profile.name if in_profile else "filesystem")
     if view.platform == "linux" and denials.scans_the_whole_disk:
         yield Violation(key, "has a glob that starts at /, which the sandbox cannot expand")
+    if view.platform == "linux" and (folder := denials.denied_twice()):
+        shown = view.show(Path(folder))
+        yield Violation(key, f"denies {shown} and a path inside it; write {shown}/** instead")
     if view.platform == "linux" and settings.get("features", "use_legacy_landlock").value:
         yield Violation(("features", "use_legacy_landlock"), "cannot stand beside a denied path")
     loaded = (
