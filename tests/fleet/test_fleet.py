@@ -36,6 +36,12 @@ REPOSITORIES = {
         "failing",
         {"conf/deep/settings.json": ON, "hop": Path("conf/deep"), ".claude": Path("hop/../deep")},
     ),
+    "link-through-nothing": ("failing", {"a.json": OFF, SHARED: Path("../gone/../a.json")}),
+    "link-through-a-file": ("failing", {"a.json": OFF, SHARED: Path("../a.json/../a.json")}),
+    "outside-and-back": (
+        "failing",
+        {"a.json": OFF, SHARED: Path("../../outside-and-back.git/a.json")},
+    ),
     "link-loop": ("failing", {SHARED: Path("settings.json")}),
     "link-to-nothing": ("failing", {".claude": Path("gone")}),
     "link-to-outside": ("failing", {SHARED: Path("../../../outside/settings.json")}),
@@ -97,7 +103,7 @@ def test_table_exit_code_and_schema(estate, scene):
     assert [" ".join(line.split()) for line in run.out.splitlines()] == [
         "OUTCOME REPOSITORY FINDINGS",
         "compliant example.com/acme/good",
-        "waived example.com/acme/old memory-off [waived] (claude-code), 1 warning",
+        "waived example.com/acme/old memory-off [waived] (claude-code)",
         "failing example.com/acme/bad memory-off (claude-code)",
         "error example.com/acme/typo .enforce.yaml:2:1: unknown key 'rulez'; did you mean 'rules'?",
         "",

@@ -92,12 +92,19 @@ class Mirror(Repository):
         reached, ahead, links = Path(path.anchor), list(path.parts[:0:-1]), 0
         while ahead:
             part = ahead.pop()
+            if links and part in ("", ".", "..") and self._mode(self._name(reached)) != _FOLDER:
+                return reached / "nothing"  # the kernel passes through real folders only
             reached = reached.parent if part == ".." else reached / part
             name = self._name(reached)
+            if links and name is None:
+                return reached  # where it goes from here depends on where the clone is
             if name and stat.S_ISLNK(self._mode(name)):
                 if (links := links + 1) > _MOST_LINKS:
                     return reached
-                ahead += Path(os.fsdecode(self._blob(name))).parts[::-1]
+                target = os.fsdecode(self._blob(name))
+                if target.startswith("/"):
+                    return Path(path.anchor)
+                ahead += reversed(target.split("/"))
                 reached = reached.parent
         return reached
 
