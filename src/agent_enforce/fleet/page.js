@@ -56,8 +56,9 @@ function bar(shares) {
 }
 
 // The filter lives in the address, so that a view can be bookmarked and Back works.
-function go(wanted) {
-  location.hash = new URLSearchParams(Object.entries(wanted).filter(([, value]) => value)).toString();
+function go(wanted, how = "assign") {
+  location[how]("#" + new URLSearchParams(Object.entries(wanted).filter(([, value]) => value)));
+  applyAddress();
 }
 
 function filterButton(wanted, className, ...children) {
@@ -156,7 +157,8 @@ function drawFilters() {
     fill(byId(name), new Option(`Any ${name}`, ""), values.map((value) => new Option(visible(value), value)));
   }
   for (const name of FILTERS) {
-    byId(name).oninput = () => go({...Object.fromEntries(filter), [name]: byId(name).value});
+    const how = name === "search" ? "replace" : "assign"; // Back should not undo one letter
+    byId(name).oninput = () => go({...Object.fromEntries(filter), [name]: byId(name).value}, how);
   }
   byId("clear").onclick = () => go({});
   byId("previous").onclick = () => turnPage(-1);
@@ -245,4 +247,6 @@ drawMatrix();
 drawExceptions();
 drawFilters();
 applyAddress();
-addEventListener("hashchange", applyAddress);
+addEventListener("hashchange", () => {
+  if (location.hash.slice(1) !== filter.toString()) applyAddress();
+});

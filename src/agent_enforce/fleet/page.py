@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from agent_enforce.fleet.runs import Fleet, Run, fails_run, shown_status
+from agent_enforce.fleet.runs import Fleet, Run, fails_run, other_warnings, shown_status
 from agent_enforce.fleet.views import inert_json, location_text
 
 
@@ -50,19 +50,10 @@ def _data(fleet: Fleet) -> dict[str, Any]:
             )
         return numbers[key]
 
-    shown = (
-        "repository",
-        "path",
-        "machine",
-        "date",
-        "scope",
-        "outcome",
-        "tags",
-        "warnings",
-        "error",
-    )
+    shown = ("repository", "path", "machine", "date", "scope", "outcome", "tags", "error")
     runs = [
         {name: run[name] for name in shown if run.get(name)}
+        | {"warnings": other_warnings(run)}
         | {"results": [number(result, run) for result in run.get("results", ())]}
         for run in fleet.runs
     ]

@@ -101,6 +101,11 @@ def fails_run(result: dict[str, Any], strict: bool) -> bool:
     return result["mode"] == "enforce" and result["status"] in short
 
 
+def other_warnings(run: Run) -> list[str]:
+    """Without those about exceptions, which one table tells better than each repository."""
+    return [each for each in run.get("warnings", ()) if not each.startswith("the exception to ")]
+
+
 def _whereabouts(run: Run) -> tuple[str, ...]:
     return run["repository"], run["machine"], run.get("path", ""), run["scope"], run["date"]
 

@@ -7,7 +7,15 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agent_enforce.fleet.runs import OUTCOMES, STATUSES, Fleet, Run, fails_run, shown_status
+from agent_enforce.fleet.runs import (
+    OUTCOMES,
+    STATUSES,
+    Fleet,
+    Run,
+    fails_run,
+    other_warnings,
+    shown_status,
+)
 from agent_enforce.report.terminal import Pen, counted, printable, table
 
 _COLOURS = {"error": "red", "failing": "red", "waived": "yellow", "compliant": "green"}
@@ -110,7 +118,8 @@ def _findings(run: Run) -> str:
             label = result["rule"] + ("" if status == "fail" else f" [{status}]")
             tools.setdefault(label, []).append(result["tool"])
     parts = [f"{label} ({', '.join(names)})" for label, names in tools.items()]
-    return ", ".join(parts + [counted(len(run["warnings"]), "warning")] * bool(run["warnings"]))
+    warnings = other_warnings(run)
+    return ", ".join(parts + [counted(len(warnings), "warning")] * bool(warnings))
 
 
 def _rules(fleet: Fleet, pen: Pen) -> list[str]:
