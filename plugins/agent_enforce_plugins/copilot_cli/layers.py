@@ -63,10 +63,10 @@ class CopilotSettings(Settings):
         layers = self.layers if among is None else among
         return super().target(*to_beat, among=(e for e in layers if e.name != "Claude Code"))
 
-    def release(self) -> Release | None:
+    def release(self, *, may_run: bool = True) -> Release | None:
         from agent_enforce_plugins.copilot_cli.updates import running_release
 
-        return running_release(self.view)
+        return running_release(self.view, may_run=may_run)
 
     def written_in_vain(self, *key: str) -> list[Layer]:
         """The files that hold `key`, though Copilot CLI does not take it from them."""

@@ -7,8 +7,8 @@ from pathlib import Path
 from agent_enforce.api import Release, View, find_release, version_key
 
 
-def running_release(view: View) -> Release | None:
-    installed = find_release(view)
+def running_release(view: View, *, may_run: bool) -> Release | None:
+    installed = find_release(view, may_run=may_run)
     if not installed or not installed.version:
         return installed
     if view.env.get("COPILOT_AUTO_UPDATE", "").lower() == "false":
