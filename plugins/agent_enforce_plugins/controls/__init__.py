@@ -18,7 +18,7 @@ _PATHS = {
     "items": {
         "type": "string",
         "pattern": "^[^\\x00-\\x1f]{1,256}$",
-        "x-expected": "a pattern on one line; quote it if it starts with * or !",
+        "x-expected": "a pattern of at most 256 characters; quote it if it starts with * or !",
     },
 }
 

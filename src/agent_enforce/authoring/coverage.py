@@ -48,7 +48,7 @@ def coverage(registry: Registry, tools: list[Tool], today: date) -> Iterator[Cel
     world = made_up_world("linux", today, ignored=local)
     for control in registry.controls.values():
         for tool in tools:
-            for label, value in _samples(control, tool).items():
+            for label, value in samples(control, tool).items():
                 rule = Rule(control.id, control.id, control.parse(value))
                 repo = _reach(registry, tool, rule, world, "repo")
                 machine = _reach(registry, tool, rule, world, "machine")
@@ -57,7 +57,7 @@ def coverage(registry: Registry, tools: list[Tool], today: date) -> Iterator[Cel
                 yield Cell(tool.id, label, repo, machine, export)
 
 
-def _samples(control: Control, tool: Tool) -> dict[str, Any]:
+def samples(control: Control, tool: Tool) -> dict[str, Any]:
     if control.samples:
         return dict(control.samples(tool.id))
     examples = control.schema.get("examples")

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+from glob import escape
 from pathlib import Path
 
 from agent_enforce.fix.draft import RefusedError
@@ -11,7 +12,7 @@ from agent_enforce.world.files import Disk
 
 def replace_file(path: Path, old: bytes | None, new: bytes | None, *, private: bool) -> None:
     """Swap `old` for `new` at a resolved path; None is no file. A new file may be `private`."""
-    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    temporary = path.with_name(f".{path.name}.enforce-{os.urandom(4).hex()}.tmp")
     try:
         if new is not None:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -28,6 +29,10 @@ def replace_file(path: Path, old: bytes | None, new: bytes | None, *, private: b
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()
+    # A killed run leaves its copy behind, which may hold secrets and could get committed.
+    for leftover in path.parent.glob(f".{escape(path.name)}.enforce-*.tmp"):
+        with contextlib.suppress(OSError):
+            leftover.unlink()
 
 
 def _write(path: Path, content: bytes, like: os.stat_result | None, private: bool) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from agent_enforce.errors import EnforceError
 from agent_enforce.formats.base import Key
 
+_LARGEST = 2 << 20
 _MOST_VALUES = 200_000  # aliases can unfold a few lines into billions
 _HINTS = {
     r"(?:^\s*-\s+|[\[,]\s*|:\s+)([*!][^\s,\]]*)": 'YAML gives {0[0]} a meaning; quote it: "{0}"',
@@ -42,6 +43,10 @@ def read_yaml(name: str, content: bytes) -> YamlFile:
         """So that the schema sees a date as it was typed."""
 
     DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+    if len(content) > _LARGEST:
+        raise EnforceError(
+            f"{name}: it is larger than {_LARGEST >> 20} MiB; split it into a folder"
+        )
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:

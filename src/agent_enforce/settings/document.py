@@ -2,10 +2,12 @@
 
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent_enforce.formats.base import BOM, Change, Data, Format, Key, MalformedError
 from agent_enforce.masking import mask, mask_every_value, secrets_in
+
+_DEEPEST = 100  # so that all that walks the data can recurse
 
 
 class Role(Enum):
@@ -56,11 +58,24 @@ def parse(text: str, format: Format) -> tuple[Data, Problem | None]:
     if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
         return {}, Problem("it is saved as UTF-16; save it as UTF-8", unreadable=True)
     try:
-        return format.parse(text), None
+        data = format.parse(text)
+        if not _nests_too_deeply(data):
+            return data, None
     except MalformedError as error:
         return {}, Problem(str(error), error.offset)
-    except (RecursionError, ValueError):
-        return {}, Problem("it nests too deeply, or a number in it is too long", unreadable=True)
+    except ValueError:
+        return {}, Problem("a number in it is too long", unreadable=True)
+    except RecursionError:
+        pass
+    return {}, Problem(f"it nests more than {_DEEPEST} deep", unreadable=True)
+
+
+def _nests_too_deeply(data: Data) -> bool:
+    level: list[Any] = [data]
+    for _ in range(_DEEPEST):
+        items = (item for each in level for item in (each.values() if type(each) is dict else each))
+        level = [item for item in items if type(item) in (dict, list)]
+    return bool(level)
 
 
 class Edit(NamedTuple):
