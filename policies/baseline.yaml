@@ -9,8 +9,8 @@ rules:
 
   - id: secrets-unreadable
     why: What an agent reads goes to the model and stays in its transcripts.
-    # Codex can deny a read only under a permission profile, which changes how people work.
-    tools: [claude-code]
+    # Codex and Copilot CLI need a profile or a sandbox for this, which changes how people work.
+    tools: [claude-code, gemini-cli, qwen-code, opencode]
     deny-read:
       - .env
       - .env.*
@@ -22,7 +22,7 @@ rules:
 
   - id: no-secret-env
     why: One `env` in the agent's shell sends every variable to the model.
-    # Claude Code can hide a variable only with its sandbox on.
+    # The other agents need a sandbox for this, have no means, or hide more than is asked.
     tools: [codex]
     waivable: true
     hide-env: ["*TOKEN*", "*SECRET*", "*PASSWORD*", "*API_KEY*"]

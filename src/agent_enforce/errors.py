@@ -12,6 +12,10 @@ class PluginError(Exception):
     """A plugin raised, so nothing that it was asked can be trusted."""
 
 
+class TooCostlyError(Exception):
+    """Settings past a limit on what is judged. The rule fails, or they could hide behind it."""
+
+
 @contextmanager
 def blaming(plugin: str) -> Iterator[None]:
     try:

@@ -8,6 +8,9 @@ from agent_enforce.credentials.detector import credentials_in
 from agent_enforce.credentials.values import secrecy
 from agent_enforce.formats.base import Key
 
+LONGEST_QUOTE = 4000
+"""Masking costs a line's length times its secrets, so a longer one is not shown at all."""
+
 _SECRET_TABLES = {"env", "environment", "set", "headers", "http_headers", "query_params"}
 _SECRET_WORD = (
     r"(?:token|secret|passw|passphrase|credential|auth(?!or(?!i))|cookie|webhook|key(?![a-z]))"
@@ -80,4 +83,7 @@ def _holds_secrets(key: Key) -> bool:
 
 def show_value(key: Key, value: object) -> str:
     """The value at `key`, fit to print."""
-    return mask(json.dumps(value, ensure_ascii=False, default=str), set(secrets_in(value, key)))
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    if len(text) > 10 * LONGEST_QUOTE:
+        return f"({len(text):,} characters)"
+    return mask(text, set(secrets_in(value, key)))

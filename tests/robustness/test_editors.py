@@ -141,7 +141,7 @@ def test_an_edit_changes_one_value_and_can_be_undone(rng, format, lay_out, parse
         if "\r\n" in text:
             assert "\n" not in draft.text.replace("\r\n", ""), case
         inside = isinstance(lookup(data, change.key), list) and not only_adds
-        if not inside:  # a comment inside a list goes with the list
+        if change.action == "remove" or not inside:  # a replaced list takes its comments along
             assert re.findall(r"keep\d+", draft.text) == re.findall(r"keep\d+", text), case
         if only_adds:
             assert is_subsequence(re.sub(r"\s", "", text), draft.text), case

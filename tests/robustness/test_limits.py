@@ -53,6 +53,7 @@ PAST = {
     "YAML aliases": (".enforce.yaml", alias_bomb(), 2, "more than 200,000 values"),
     "a YAML alias in itself": (".enforce.yaml", "a: &a [*a]", 2, "an alias holds itself"),
     "policy size": (".enforce.yaml", POLICY + "#" * (2 << 20), 2, "larger than 2 MiB"),
+    "exceptions": (SHARED, rules(*(f"!*.k{n}" for n in range(201))), 1, "more than 200 exceptions"),
     "pattern length": (
         ".enforce.yaml",
         f"{POLICY}rules: [{{id: a, deny-read: [{'a*' * 200}]}}]",
@@ -69,7 +70,7 @@ def test_past_a_limit(scene, limit):
     status, output = capped(scene)
     assert status == code, output
     assert message in output
-    assert scene.read(name) == text
+    assert scene.read(name) == text or limit == "exceptions"  # where other rules are fixed
 
 
 def test_a_file_past_the_size_limit(scene):
@@ -106,7 +107,7 @@ BELOW = {
         )
     },
     "5,000 deny rules": lambda: {SHARED: rules(*(f"**/d{n}/*.k{n}" for n in range(5000)))},
-    "300 negations": lambda: {SHARED: rules(*(f"!*.k{n}" for n in range(300)))},
+    "190 negations": lambda: {SHARED: rules(*(f"!*.k{n}" for n in range(190)))},
     "a backtracking pattern": lambda: {
         SHARED: rules("*a" * 2000 + "b", "**/" * 500 + "b", "!" + "*x" * 100)
     },

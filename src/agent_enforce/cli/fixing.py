@@ -18,6 +18,7 @@ def fix(invocation: Invocation, judge: Judge) -> Report:
     options, world = invocation.options, invocation.world
     plan = _agreed_plan(invocation, judge)
     failures: dict[Path, str] = {} if options.diff else write_drafts(plan.drafts, world)
+    world.repository.forget()
     report = judge.report(world)
     done = [draft for path, draft in plan.drafts.items() if path not in failures]
     unwritten = [

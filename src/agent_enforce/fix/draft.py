@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_enforce.formats.base import Change, MalformedError, changed, difference, dotted, same
-from agent_enforce.masking import mask, secrets_in
+from agent_enforce.masking import LONGEST_QUOTE, mask, secrets_in
 from agent_enforce.settings.document import Document, Edit, parse
 from agent_enforce.world.world import World
 
@@ -50,8 +50,12 @@ class Draft(NamedTuple):
         secrets = set(secrets_in(self.document.data))
         before = "/dev/null" if old is None else f"a/{shown}"
         lines = unified_diff((old or "").splitlines(), self.text.splitlines(), n=2, lineterm="")
-        body = [line[0] + mask(line[1:], secrets) for line in list(lines)[2:]]
+        body = [line[0] + _quoted(line[1:], secrets) for line in list(lines)[2:]]
         return "\n".join([f"--- {before}", f"+++ b/{shown}", *body])
+
+
+def _quoted(line: str, secrets: set[str]) -> str:
+    return mask(line, secrets) if len(line) <= LONGEST_QUOTE else f"({len(line):,} characters)"
 
 
 def with_edits(drafts: dict[Path, Draft], edits: list[Edit], world: World) -> dict[Path, Draft]:

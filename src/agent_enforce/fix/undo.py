@@ -13,7 +13,7 @@ from typing import Any
 
 from agent_enforce.errors import EnforceError
 from agent_enforce.fix.draft import Draft, RefusedError
-from agent_enforce.fix.writer import replace_file
+from agent_enforce.fix.writer import one_at_a_time, replace_file
 from agent_enforce.settings.document import Role, decode, encode
 from agent_enforce.world.world import World
 
@@ -24,6 +24,11 @@ def write_drafts(drafts: dict[Path, Draft], world: World) -> dict[Path, str]:
     """Record, then write. Returns the files that could not be written, and why."""
     if not drafts:
         return {}
+    with one_at_a_time(world.own_folder("state")):
+        return _record_and_write(drafts, world)
+
+
+def _record_and_write(drafts: dict[Path, Draft], world: World) -> dict[Path, str]:
     record, failures = _record_path(world), {}
     entries = [_entry(path, draft) for path, draft in drafts.items()]
     content = json.dumps({"version": RECORD_VERSION, "files": entries}).encode()
@@ -49,14 +54,15 @@ def undo(world: World) -> tuple[list[Path], dict[Path, str]]:
     """Take the last fix back. Returns the files restored, and those refused with the reason."""
     record = _record_path(world)
     restored, refused = [], {}
-    for entry in reversed(_read_record(record, world)):
-        path = Path(entry["path"])
-        try:
-            restored += [path] * _restore(path, entry, world)
-        except (RefusedError, OSError) as refusal:
-            refused[path] = str(refusal)
-    if not refused:
-        record.unlink(missing_ok=True)
+    with one_at_a_time(world.own_folder("state")):
+        for entry in reversed(_read_record(record, world)):
+            path = Path(entry["path"])
+            try:
+                restored += [path] * _restore(path, entry, world)
+            except (RefusedError, OSError) as refusal:
+                refused[path] = str(refusal)
+        if not refused:
+            record.unlink(missing_ok=True)
     return restored[::-1], refused
 
 

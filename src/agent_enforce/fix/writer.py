@@ -3,9 +3,12 @@
 import contextlib
 import os
 import stat
+import sys
+from collections.abc import Iterator
 from glob import escape
 from pathlib import Path
 
+from agent_enforce.errors import EnforceError
 from agent_enforce.fix.draft import RefusedError
 from agent_enforce.world.files import Disk
 
@@ -33,6 +36,27 @@ def replace_file(path: Path, old: bytes | None, new: bytes | None, *, private: b
     for leftover in path.parent.glob(f".{escape(path.name)}.enforce-*.tmp"):
         with contextlib.suppress(OSError):
             leftover.unlink()
+
+
+@contextlib.contextmanager
+def one_at_a_time(folder: Path) -> Iterator[None]:
+    """Keep this user's other runs from writing meanwhile. The lock ends with the process."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = (folder / "lock").open("ab")
+    except OSError as error:
+        problem = f"nothing was changed, since {folder} cannot be written: {error.strerror}"
+        raise EnforceError(f"{problem}; set XDG_STATE_HOME to a writable folder") from None
+    with lock:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(lock.fileno(), msvcrt.LK_LOCK, 1)
+        else:
+            import fcntl
+
+            fcntl.lockf(lock, fcntl.LOCK_EX)
+        yield
 
 
 def _write(path: Path, content: bytes, like: os.stat_result | None, private: bool) -> None:

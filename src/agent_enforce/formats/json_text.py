@@ -204,6 +204,8 @@ class _Editor:
             if comma < start:
                 start, end = start - 1, end - 1
         before, after = text[:start], text[end:]
+        if comments := list(filter(None, re.findall(_COMMENT, text[start:end]))):
+            return before + "".join(each + self.newline for each in comments) + after
         if before.rstrip(" \t").endswith("\n") and after.lstrip(" \t").startswith(("\r", "\n")):
             return before.rstrip(" \t") + after.partition("\n")[2]
         if entry.comma is None and not before.rstrip(" \t").endswith("\n"):

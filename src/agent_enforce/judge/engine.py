@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agent_enforce.errors import blaming
+from agent_enforce.errors import TooCostlyError, blaming
 from agent_enforce.judge.attestations import attested, lapse_warnings
 from agent_enforce.judge.causes import invalid_files, with_causes
 from agent_enforce.judge.presence import Subject
@@ -88,7 +88,11 @@ class Judge(NamedTuple):
         for rule in self.mandate.rules:
             if rule.concerns(tool.id) and (check := self.registry.check(tool, rule.control)):
                 settings.consulted = {}
-                findings, consulted = list(check(settings, rule.want)), settings.consulted
+                try:
+                    findings = list(check(settings, rule.want))
+                except TooCostlyError as error:
+                    findings = [fails(f"{error}, too many to judge", advice="merge some of them")]
+                consulted = settings.consulted
                 if worst(findings):
                     findings = with_causes(findings, settings, list(consulted))
                     yield Result(rule, tool, findings, settings, consulted)

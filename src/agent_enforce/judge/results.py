@@ -47,8 +47,9 @@ class Result(NamedTuple):
 
     @property
     def locations(self) -> list[Location]:
-        found = (place.locate() for finding in self.deciding for place in finding.places)
-        return list(dict.fromkeys(found))
+        """Without excerpts, which are slow to mask."""
+        places = (place for finding in self.deciding for place in finding.places)
+        return list(dict.fromkeys(place.locate(quote=False) for place in places))
 
     @property
     def limits(self) -> list[str]:

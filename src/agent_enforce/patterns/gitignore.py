@@ -1,9 +1,10 @@
 """Gitignore rules: the policy's own syntax, and that of several tools."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
-from agent_enforce.patterns.globs import Glob, path_glob, slashes
+from agent_enforce.patterns.globs import Glob, characters, path_glob, slashes
 
 
 class IgnoreRule(NamedTuple):
@@ -28,6 +29,8 @@ class Gitignore:
         rules = [IgnoreRule.parse(line) for line in lines if line.strip() and line[0] != "#"]
         self._base = base.rstrip("/") + "/"
         self._rules = [(rule, path_glob(rule.relative, fold_case=fold_case)) for rule in rules]
+        # Most rules hold a character that the path lacks, which is far quicker to see.
+        self._fold_case, self._literals = fold_case, [_literals(glob) for _, glob in self._rules]
 
     def ignores(self, path: str) -> bool:
         """Whether the file at this absolute path is ignored, itself or with a folder above it."""
@@ -35,7 +38,8 @@ class Gitignore:
             return False
         path = path[len(self._base) :]
         folders, ignored = slashes(path), 0
-        for rule, glob in self._rules:
+        present = characters(path, self._fold_case)
+        for rule, glob in compress(self._rules, map(present.issuperset, self._literals)):
             hit = glob.ends(path) & (folders if rule.folder_only else folders | 1 << len(path))
             ignored = ignored & ~hit if rule.negated else ignored | hit
         return bool(ignored)
@@ -49,3 +53,7 @@ class Gitignore:
     def globs(self) -> list[Glob]:
         """What the other rules name: where a new negation could take something away."""
         return [glob.under(self._base) for rule, glob in self._rules if not rule.negated]
+
+
+def _literals(glob: Glob) -> set[str]:
+    return {token for token in glob.tokens if isinstance(token, str)}

@@ -16,6 +16,8 @@ class Wildcard(Enum):
     ANYTHING = auto()
     FOLDERS = auto()  # "**/": no folder, or several
 
+    __hash__ = object.__hash__  # Enum's own is slow, and globs are the keys of caches
+
 
 class CharClass(NamedTuple):
     negated: bool
@@ -34,6 +36,7 @@ class Glob(NamedTuple):
     tokens: tuple[Token, ...]
     fold_case: bool = False
 
+    @lru_cache(maxsize=4096)  # noqa: B019
     def under(self, folder: str) -> "Glob":
         """This relative glob made absolute. `folder` is taken literally."""
         return self._replace(tokens=(*folder.rstrip("/"), "/", *self.tokens))
@@ -45,6 +48,7 @@ class Glob(NamedTuple):
         """Whether it matches `path` or a folder that holds it."""
         return bool(self.ends(path) & (slashes(path) | 1 << len(path)))
 
+    @lru_cache(maxsize=16384)  # noqa: B019
     def ends(self, text: str) -> int:
         """Bit i is set if the glob matches `text[:i]`."""
         places = _places(text, self.fold_case)
@@ -73,6 +77,10 @@ class Glob(NamedTuple):
         return sum(bits for char, bits in _places(text, False).items() if self.accepts(token, char))
 
 
+def characters(text: str, fold_case: bool) -> set[str]:
+    return set(_places(text, fold_case))
+
+
 def slashes(path: str) -> int:
     return _places(path, False).get("/", 0)
 
@@ -97,6 +105,7 @@ def path_glob(pattern: str, *, fold_case: bool = False) -> Glob:
     return Glob(tuple(_path_tokens(pattern)), fold_case)
 
 
+@lru_cache(maxsize=4096)
 def flat_glob(pattern: str, *, fold_case: bool = False) -> Glob:
     """Only `*` and `?` are special, and they match `/` too."""
     special: dict[str, Token] = {"*": Wildcard.ANYTHING, "?": CharClass(True, ())}

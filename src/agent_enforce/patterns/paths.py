@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -154,11 +155,10 @@ class DeniedPaths(NamedTuple):
         coverage = Coverage([], [])
         for pattern in self.denials:
             base = pattern.base(anchors)
-            lines = (each.line for each in self.patterns if each.in_home == pattern.in_home)
-            policy = Gitignore(lines, base)
+            lines = tuple(each.line for each in self.patterns if each.in_home == pattern.in_home)
             within = anchors.cwd if view.nested and not pattern.in_home else base
             for required, paths in _probes(pattern, view, holes):
-                denied = (p for p in paths if _well_formed(p, within) and policy.ignores(p))
+                denied = _denied(tuple(paths), lines, base, within)
                 if path := next((p for p in denied if not blocks(p)), None):
                     if required:
                         shown = "~/" * pattern.in_home + path[len(base.rstrip("/")) + 1 :]
@@ -199,6 +199,12 @@ def _real_matches(pattern: PathPattern, glob: Glob, view: View) -> list[str]:
     folders = dict.fromkeys([Path(pattern.base(view.anchors), fixed), view.cwd])
     found = ((folder / name).as_posix() for folder in folders for name in view.names(folder))
     return list(filter(glob.matches, found))
+
+
+@lru_cache(maxsize=1024)
+def _denied(paths: tuple[str, ...], lines: tuple[str, ...], base: str, within: str) -> list[str]:
+    policy = Gitignore(lines, base)
+    return [path for path in paths if _well_formed(path, within) and policy.ignores(path)]
 
 
 def _well_formed(path: str, within: str) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import chain, islice, product
 
+from agent_enforce.errors import TooCostlyError
 from agent_enforce.patterns.globs import CharClass, Glob, Token, Wildcard
 
 _ODD = ".zq-7.Wv_9"
@@ -19,6 +20,7 @@ _FILLINGS = {
 }
 _MOST_COMBINATIONS = 128
 _MOST_OVERLAPS = 12
+_MOST_HOLES = 200  # each is tried against every rule
 _LONGEST_OVERLAP = 300  # tokens; keeps the search within Python's recursion limit
 
 Tokens = tuple[Token, ...]
@@ -26,6 +28,9 @@ Tokens = tuple[Token, ...]
 
 def witnesses(glob: Glob, holes: Iterable[Glob] = ()) -> Iterator[str]:
     """Texts that `glob` matches, plainest first, with some inside each of `holes`."""
+    holes = list(dict.fromkeys(holes))
+    if len(holes) > _MOST_HOLES:
+        raise TooCostlyError(f"its rules hold more than {_MOST_HOLES} exceptions")
     yield from _fill(glob.tokens)
     for hole in holes:
         inside = chain(_fill(hole.tokens), *map(_fill, overlap(glob, hole)))

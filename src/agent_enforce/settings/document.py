@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_enforce.formats.base import BOM, Change, Data, Format, Key, MalformedError
-from agent_enforce.masking import mask, mask_every_value, secrets_in
+from agent_enforce.masking import LONGEST_QUOTE, mask, mask_every_value, secrets_in
 
 _DEEPEST = 100  # so that all that walks the data can recurse
 
@@ -106,7 +106,7 @@ class Place(NamedTuple):
     key: Key | None = None
     note: str = ""
 
-    def locate(self) -> Location:
+    def locate(self, *, quote: bool = True) -> Location:
         document = self.document
         if document is None:
             return Location(variable=str((self.key or ("",))[-1]), note=self.note)
@@ -119,7 +119,8 @@ class Place(NamedTuple):
             start, end = document.format.span(text, self.key or ())
         line_start = text.rfind("\n", 0, start) + 1 or int(start > 0 and text.startswith(BOM))
         line = text[line_start:].partition("\n")[0].rstrip("\r")
-        quotable = document.role is not Role.PRIVATE and not document.escapes
+        quote = quote and len(line) <= LONGEST_QUOTE
+        quotable = quote and document.role is not Role.PRIVATE and not document.escapes
         return Location(
             path=document.shown,
             line=text.count("\n", 0, start) + 1,

@@ -11,6 +11,7 @@ from agent_enforce.settings.document import Document, Place, Problem, Role, deco
 from agent_enforce.settings.layers import Layer, Rejection
 from agent_enforce.settings.shapes import Shape, violations
 from agent_enforce.world.files import is_folder
+from agent_enforce.world.relative import relative_name
 from agent_enforce.world.repository import Standing
 from agent_enforce.world.world import Scope, World
 
@@ -64,6 +65,7 @@ class View:
         self.main_root = world.repository.main_root if on_machine else self.root
         self.cwd = world.cwd
         self.home = world.home if on_machine else _NOBODYS_HOME
+        self._as_shown = world._replace(home=self.home)
         self.env: Mapping[str, str] = world.env if on_machine else {}
         self.installed = on_machine and presence.on_machine
         """When false, take the folder as trusted."""
@@ -72,7 +74,7 @@ class View:
         self.unshared: dict[str, str] = {}
         """The shared files read that would not reach a colleague, and why."""
         root = self.root if on_machine else _ANY_CHECKOUT
-        cwd = root / self.cwd.relative_to(self.root)
+        cwd = root if self.cwd == self.root else root / self.cwd.relative_to(self.root)
         self.anchors = Anchors(root.as_posix(), cwd.as_posix(), self.home.as_posix())
 
     def system(self, *, linux: str, macos: str, windows: str) -> Path:
@@ -98,7 +100,7 @@ class View:
         return self._world.files.resolve(path)
 
     def show(self, path: Path) -> str:
-        return self._world._replace(home=self.home).show(path)
+        return self._as_shown.show(path)
 
     def place(self, path: Path, note: str = "") -> Place:
         """A whole file, to point at without reading it."""
@@ -181,7 +183,7 @@ class View:
         return self._world.repository.remotes()
 
     def is_tracked(self, path: Path) -> bool:
-        return self._stays_inside(path) and self._standing(path) is Standing.TRACKED
+        return self._stays_inside(path) and self._world.repository.is_tracked(self.resolve(path))
 
     def may_write(self, layer: Layer) -> bool:
         if layer.role is Role.SHARED:
@@ -191,7 +193,7 @@ class View:
         return layer.role is Role.USER and self.installed
 
     def _sees(self, path: Path) -> bool:
-        return self.scope == "machine" or path.is_relative_to(self.root)
+        return self.scope == "machine" or bool(relative_name(path, self.root))
 
     def _stays_inside(self, path: Path) -> bool:
         return self._world.repository.contains(self.resolve(path))

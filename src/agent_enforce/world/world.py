@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from agent_enforce.errors import EnforceError
 from agent_enforce.world.files import Disk, Files
 from agent_enforce.world.programs import Environment, ask_version
+from agent_enforce.world.relative import relative_name
 from agent_enforce.world.repository import Repository, find_repository
 
 Platform = Literal["linux", "macos", "windows"]
@@ -42,10 +43,10 @@ class World(NamedTuple):
 
     def show(self, path: Path) -> str:
         """A path as reports name it."""
-        if path.is_relative_to(self.repository.root):
-            return path.relative_to(self.repository.root).as_posix()
-        if path.is_relative_to(self.home):
-            return f"~/{path.relative_to(self.home).as_posix()}"
+        if name := relative_name(path, self.repository.root):
+            return name
+        if name := relative_name(path, self.home):
+            return f"~/{name}"
         return path.as_posix()
 
 
