@@ -103,13 +103,17 @@ class Cost(NamedTuple):
     failing: set[str]
 
 
-def timed(work: Callable[[], set[str]]) -> Cost:
+def timed(label: str, count: int, work: Callable[[], set[str]]) -> Cost:
     def cpu() -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     wall_before, cpu_before = time.perf_counter(), cpu()
     failing = work()
-    return Cost(time.perf_counter() - wall_before, cpu() - cpu_before, failing)
+    cost = Cost(time.perf_counter() - wall_before, cpu() - cpu_before, failing)
+    times = f"{cost.wall:6.1f} s wall {cost.cpu:6.1f} s CPU"
+    load = f"load {os.getloadavg()[0]:.1f} on {CORES} cores"
+    print(f"{label:8} {count:6} repositories {times} {len(failing):6} failing, {load}", flush=True)
+    return cost
 
 
 def by_conftest(program: str, roots: list[Path], env: dict[str, str]) -> set[str]:
@@ -169,17 +173,9 @@ def main() -> int:
         write(scratch, {"policy.yaml": POLICY, "home/.gitconfig": ""})
         env = {"PATH": os.environ["PATH"], "HOME": f"{scratch}/home", "GIT_CONFIG_NOSYSTEM": "1"}
         roots = build(scratch, env, small, large)
-        theirs = timed(lambda: by_conftest(program, roots, env))
-        ours = timed(lambda: by_enforce(scratch, env, ["small"], peak))
-        tenfold = timed(lambda: by_enforce(scratch, env, ["small", "rest"], peak))
-    print(f"{CORES} cores, load average {os.getloadavg()[0]:.1f}")
-    for label, count, cost in [
-        ("conftest", small, theirs),
-        ("enforce", small, ours),
-        ("enforce", large, tenfold),
-    ]:
-        times = f"{cost.wall:6.1f} s wall {cost.cpu:6.1f} s CPU"
-        print(f"{label:8} {count:6} repositories {times} {len(cost.failing):6} failing")
+        theirs = timed("conftest", small, lambda: by_conftest(program, roots, env))
+        ours = timed("enforce", small, lambda: by_enforce(scratch, env, ["small"], peak))
+        tenfold = timed("enforce", large, lambda: by_enforce(scratch, env, ["small", "rest"], peak))
     speed, growth, megabytes = theirs.cpu / ours.cpu, tenfold.cpu / ours.cpu, peak[0] / 1e6
     targets = {
         "the same repositories fail": theirs.failing == ours.failing,
