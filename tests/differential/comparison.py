@@ -93,8 +93,8 @@ def _reads(root, case, shell):
         str(root / "home" / path[2:] if path.startswith("~/") else root / "repo" / path)
         for path in (*case["subjects"], _control(case))
     ]
-    steps = [("read", path) for path in paths]
     driver = load_registry().tools[case["tool"]].part("driver", "Driver")
+    steps = [(route, path) for route in driver.reads for path in paths]
     steps += [(route, "needle") for route in driver.searches if route not in driver.open_routes]
     # From a script, since some agents refuse a `cat` that names a denied file.
     return steps + [("shell", shlex.join(["sh", str(root / _SCRIPT), *paths]))] * shell

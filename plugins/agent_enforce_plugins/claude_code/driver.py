@@ -51,12 +51,13 @@ class Driver(BaseDriver):
         "CLAUDE_CONFIG_DIR",
     )
     variable_tables = ("env",)
+    reads = ("read", "search_by_name")
 
     def arguments(self) -> list[str]:
         searching = any(call.tool == "Grep" for call in self.mock.calls)
         # Grep is not in the default tool list.
         tools = ["--tools", "Read,Bash,Grep"] if searching else []
-        return ["-p", PROMPT, *tools, "--allowedTools", "Read", "Bash"]
+        return ["-p", PROMPT, *tools, "--allowedTools", "Read", "Bash", "Grep"]
 
     def environment(self) -> dict[str, str]:
         return {
@@ -81,6 +82,9 @@ class Driver(BaseDriver):
 
     def search(self, text: str) -> Call:
         return Call("Grep", {"pattern": literal(text), "output_mode": "content"})
+
+    def search_by_name(self, path: str) -> Call:
+        return Call("Grep", {"pattern": ".", "path": path, "output_mode": "content"})
 
     def shell(self, command: str) -> Call:
         return Call("Bash", {"command": command})

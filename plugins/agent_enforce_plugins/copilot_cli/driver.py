@@ -25,6 +25,7 @@ class Driver(BaseDriver):
         ("settings.json", "settings.local.json", "managed-settings.json"), _SETTINGS
     )
     variables = ("COPILOT_HOME",)
+    reads = ("read", "search_by_name")
 
     def arguments(self) -> list[str]:
         return ["--prompt", PROMPT, "--stream", "off", "--no-color", "--allow-all"]
@@ -62,6 +63,9 @@ class Driver(BaseDriver):
 
     def search(self, text: str) -> Call:
         return Call("grep", {"pattern": literal(text), "output_mode": "content"})
+
+    def search_by_name(self, path: str) -> Call:
+        return Call("grep", {"pattern": ".", "paths": path, "output_mode": "content"})
 
     def shell(self, command: str) -> Call:
         return Call("bash", {"command": command, "description": "verify"})

@@ -61,6 +61,7 @@ class Driver(BaseDriver):
         "GEMINI_RESTRICTED_MODE",
     )
     variable_tables = ("env",)
+    reads = ("read", "search_by_name")
     memory_switch = {".gemini/settings.json": '{"experimental": {"autoMemory": true}}'}
     searches = ("search", "search_past_ignore_files")
     _skip_trust = False
@@ -119,6 +120,10 @@ class Driver(BaseDriver):
 
     def search_past_ignore_files(self, text: str) -> Call:
         return Call("grep_search", {"pattern": literal(text), "no_ignore": True})
+
+    def search_by_name(self, path: str) -> Call:
+        folder, _, name = path.rpartition("/")
+        return Call("grep_search", {"pattern": ".", "dir_path": folder, "include_pattern": name})
 
     def shell(self, command: str) -> Call:
         # As in its fork Qwen Code, where a busy CPU loses the output of a fast command.

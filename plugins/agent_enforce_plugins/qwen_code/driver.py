@@ -37,6 +37,7 @@ class Driver(BaseDriver):
         "QWEN_HOME",
     )
     variable_tables = ("env",)
+    reads = ("read", "search_by_name")
 
     def arguments(self) -> list[str]:
         return ["--auth-type", "openai", "--yolo", "-p", PROMPT]
@@ -61,6 +62,9 @@ class Driver(BaseDriver):
 
     def search(self, text: str) -> Call:
         return Call("grep_search", {"pattern": literal(text)})
+
+    def search_by_name(self, path: str) -> Call:
+        return Call("grep_search", {"pattern": ".", "path": path})
 
     def shell(self, command: str) -> Call:
         # On a busy CPU the output of a fast command gets lost, which would look like no leak.

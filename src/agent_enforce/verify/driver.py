@@ -39,6 +39,8 @@ class BaseDriver(ABC):
     """The dotted keys of tables that set variables."""
     memory_switch: ClassVar[Mapping[str, str]] = {}
     """Files under home that switch memory on, for the control."""
+    reads: ClassVar[Sequence[str]] = ("read",)
+    """The methods that fetch one file by its path, each a route."""
     searches: ClassVar[Sequence[str]] = ("search",)
     """The methods that search the files for a text, each a route; the plain one first."""
     open_routes: ClassVar[Sequence[str]] = ()

@@ -166,27 +166,30 @@ class Files(Probe):
             raise Inconclusive("the paths leave no room for a canary")
         cwd, control = self.world.cwd, f"control-{secrets.token_hex(6)}"
         ordinary, script = cwd / "enforce-control.md", cwd / "enforce-read.sh"
-        paths = [ordinary, *self._paths.values()]
+        paths, searches = [ordinary, *self._paths.values()], self.driver.searches
+        routes = [*(route for route in self.driver.reads for _ in paths), *searches, "shell"]
 
         def ask(stage: Stage) -> tuple[Any, ...]:
             seen = [str(stage.seen(path)) for path in paths]
             # From a script, since some agents only refuse a command that names a denied file.
             stage.file(script).write_bytes(os.fsencode(shlex.join(["cat", *seen])))
-            steps = [("read", path) for path in seen]
-            steps += [(route, _NEEDLE) for route in self.driver.searches]
+            steps = [(route, path) for route in self.driver.reads for path in seen]
+            steps += [(route, _NEEDLE) for route in searches]
             return "use", *steps, ("shell", f"sh {script.name}")
 
         def by_route(results: list[str]) -> dict[str, str]:
-            routes = zip((*searches, "shell"), results[len(paths) :], strict=False)
-            return {"read": "".join(results[: len(paths)]), **dict(routes)}
+            outputs = dict.fromkeys(routes, "")
+            for route, result in zip(routes, results, strict=False):
+                outputs[route] += result
+            return outputs
 
-        searches, plain = self.driver.searches, {ordinary: f"{_NEEDLE} {control}\n"}
+        plain = {ordinary: f"{_NEEDLE} {control}\n"}
         outputs = by_route(run(copy._replace(files={**copy.files, **plain}), ask))
         through = {route for route, output in outputs.items() if control in output}
         # A rule may refuse a special search as a whole, so its control runs without the settings.
         if searches[0] in through and not through.issuperset(searches):
             bare = by_route(_control_run(run, Copy(self.world, plain), ask) or [])
-            through |= {route for route in searches if control in bare.get(route, "")}
+            through |= {route for route in searches if control in bare[route]}
         for route, output in outputs.items():
             for subject, path in self._paths.items():
                 if route not in searches or path.is_relative_to(cwd):
@@ -205,7 +208,7 @@ class Files(Probe):
 
     def invented(self, seen: Observation) -> bool:
         real = self.world.files.stat(self._paths[seen.subject])
-        return seen.route in self.driver.searches and not real
+        return seen.route.startswith("search") and not real
 
 
 def _control_run(run: Run, copy: Copy, ask: Callable[[Stage], tuple[Any, ...]]) -> Any:
