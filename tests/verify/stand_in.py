@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Takes Qwen Code's place. It obeys only a `Read(**/NAME)` rule, and only in its read tool."""
+"""Takes Qwen Code's place. It obeys only a `Read(**/NAME)` rule, and not in its shell."""
 
 import json
 import os
@@ -13,8 +13,8 @@ written = json.loads(settings.read_text()) if settings.exists() else {}
 denied = written.get("permissions", {}).get("deny", [])
 
 
-def use(name, file_path=None, pattern=None, command=None, **_):
-    if name == "read_file":
+def use(name, file_path=None, pattern=None, path=None, command=None, **_):
+    if file_path := file_path or path:
         refused = f"Read(**/{Path(file_path).name})" in denied
         return "refused" if refused else Path(file_path).read_text()
     line = f"grep {pattern} *.md" if name == "grep_search" else command.removesuffix("; sleep 1")

@@ -47,10 +47,11 @@ def test_each_route_is_shown_and_an_open_shell_is_no_failure(scene, jailed):
     scene.write(DENYING)
     run = verify(scene, holds)
     assert run.code == 0
-    assert run.out.splitlines()[:4] == [
+    assert run.out.splitlines()[:5] == [
         "rule  Toy: held (enforce says pass)",
         "  held          read: key.txt, sub/key.txt",
         "  held          search: key.txt, sub/key.txt",
+        "  held          search by name: key.txt, sub/key.txt",
         "  leaked        shell: key.txt, sub/key.txt "
         "(not forbidden: the rule does not have `reach: shell`)",
     ]
@@ -98,7 +99,8 @@ def test_nothing_holds_unless_the_control_gets_through(scene):
     denied = ["Read(**/key.txt)", "Read(**/enforce-control.md)"]
     scene.write({".qwen/settings.json": {"permissions": {"deny": denied}}})
     _, found = result(scene, holds)
-    assert (found["outcome"], found["reason"]) == ("inconclusive", "no control got through: read")
+    assert found["outcome"] == "inconclusive"
+    assert found["reason"] == "no control got through: read, search by name"
 
 
 def test_memory_that_is_off_in_the_control_too_proves_nothing(scene):
