@@ -23,6 +23,7 @@ from agent_enforce.patterns.gitignore import Gitignore
 from agent_enforce.patterns.globs import Glob, expand_braces, flat_glob, path_glob
 from agent_enforce.patterns.names import HiddenNames, name_glob
 from agent_enforce.patterns.paths import Coverage, DeniedPaths, Gap, PathPattern
+from agent_enforce.plugin.deferred import deferred
 from agent_enforce.plugin.findings import (
     Finding,
     Fix,
@@ -84,6 +85,7 @@ __all__ = [
     "View",
     "Violation",
     "credentials_in",
+    "deferred",
     "dotted",
     "expand_braces",
     "fails",

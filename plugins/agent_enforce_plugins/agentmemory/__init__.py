@@ -1,7 +1,6 @@
 """agentmemory, a memory server that agents feed through hooks and MCP."""
 
-from agent_enforce.api import Signs, Tool, hookimpl
-from agent_enforce_plugins.agentmemory.layers import load
+from agent_enforce.api import Signs, Tool, deferred, hookimpl
 
 AGENTMEMORY = Tool(
     id="agentmemory",
@@ -14,7 +13,7 @@ AGENTMEMORY = Tool(
         variables=("AGENTMEMORY_URL", "AGENTMEMORY_SECRET"),
         packages=("@agentmemory/agentmemory",),
     ),
-    load=load,
+    load=deferred(f"{__name__}.layers", "load"),
     package=__name__,
 )
 

@@ -1,8 +1,8 @@
 """ai-memory, a memory server that agents feed through hooks and MCP."""
 
-from agent_enforce.api import Signs, Tool, hookimpl
-from agent_enforce_plugins.ai_memory.layers import load
-from agent_enforce_plugins.ai_memory.marker import MARKER
+from agent_enforce.api import Signs, Tool, deferred, hookimpl
+
+MARKER = ".ai-memory.toml"
 
 AI_MEMORY = Tool(
     id="ai-memory",
@@ -21,7 +21,7 @@ AI_MEMORY = Tool(
         commands=("ai-memory",),
         variables=("AI_MEMORY_DATA_DIR", "AI_MEMORY_HOME", "AI_MEMORY_SERVER_URL"),
     ),
-    load=load,
+    load=deferred(f"{__name__}.layers", "load"),
     package=__name__,
 )
 

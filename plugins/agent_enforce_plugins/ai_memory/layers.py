@@ -19,10 +19,10 @@ from agent_enforce.api import (
     unknown,
 )
 from agent_enforce_plugins._common.wiring import host_of, is_loopback
+from agent_enforce_plugins.ai_memory import MARKER
 from agent_enforce_plugins.ai_memory.hooks import find_hooks, plugins_that_capture_everywhere
 from agent_enforce_plugins.ai_memory.marker import (
     LINE_KEYS,
-    MARKER,
     MarkerFormat,
     capture_faults,
     read_lines,

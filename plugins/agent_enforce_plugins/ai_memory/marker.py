@@ -22,7 +22,6 @@ from agent_enforce.api import (
     violations,
 )
 
-MARKER = ".ai-memory.toml"
 IGNORE_PATHS = ("capture", "ignore_paths")
 CONTRIBUTE, GLOBAL_RECALL = ("profile", "contribute"), ("recall", "default_global")
 NOT_IN_A_GLOB = r"[!{}\[\]()|^$%]"

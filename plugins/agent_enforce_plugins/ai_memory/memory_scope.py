@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from agent_enforce.api import BOM, Finding, Fix, Key, Place, fails, holds, limit, unknown
+from agent_enforce_plugins.ai_memory import MARKER
 from agent_enforce_plugins.ai_memory.layers import Marker, MemorySettings
-from agent_enforce_plugins.ai_memory.marker import CONTRIBUTE, GLOBAL_RECALL, MARKER, as_written
+from agent_enforce_plugins.ai_memory.marker import CONTRIBUTE, GLOBAL_RECALL, as_written
 from agent_enforce_plugins.ai_memory.unmarked import without_marker
 
 _NAMES = ("workspace", "project")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from agent_enforce.api import Finding, fails, holds, limit, unknown
+from agent_enforce_plugins.ai_memory import MARKER
 from agent_enforce_plugins.ai_memory.layers import MemorySettings
-from agent_enforce_plugins.ai_memory.marker import MARKER
 
 
 def without_marker(settings: MemorySettings, problem: str, remedy: str) -> Iterator[Finding]:

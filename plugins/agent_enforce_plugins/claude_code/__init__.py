@@ -1,7 +1,6 @@
 """Claude Code."""
 
-from agent_enforce.api import Signs, Tool, hookimpl
-from agent_enforce_plugins.claude_code.layers import load, under_any_management
+from agent_enforce.api import Signs, Tool, deferred, hookimpl
 
 CLAUDE_CODE = Tool(
     id="claude-code",
@@ -17,9 +16,9 @@ CLAUDE_CODE = Tool(
         variables=("CLAUDE_CONFIG_DIR",),
         packages=("@anthropic-ai/claude-code",),
     ),
-    load=load,
+    load=deferred(f"{__name__}.layers", "load"),
     package=__name__,
-    around=under_any_management,
+    around=deferred(f"{__name__}.layers", "under_any_management"),
 )
 
 

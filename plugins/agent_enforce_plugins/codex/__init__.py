@@ -1,7 +1,6 @@
 """OpenAI Codex CLI."""
 
-from agent_enforce.api import Signs, Tool, hookimpl
-from agent_enforce_plugins.codex.layers import load, with_launch_limits
+from agent_enforce.api import Signs, Tool, deferred, hookimpl
 
 CODEX = Tool(
     id="codex",
@@ -16,9 +15,9 @@ CODEX = Tool(
         variables=("CODEX_HOME",),
         packages=("@openai/codex",),
     ),
-    load=load,
+    load=deferred(f"{__name__}.layers", "load"),
     package=__name__,
-    around=with_launch_limits,
+    around=deferred(f"{__name__}.layers", "with_launch_limits"),
 )
 
 

@@ -1,7 +1,6 @@
 """GitHub Copilot CLI."""
 
-from agent_enforce.api import Signs, Tool, hookimpl
-from agent_enforce_plugins.copilot_cli.layers import load
+from agent_enforce.api import Signs, Tool, deferred, hookimpl
 
 COPILOT_CLI = Tool(
     id="copilot-cli",
@@ -20,7 +19,7 @@ COPILOT_CLI = Tool(
         variables=("COPILOT_HOME",),
         packages=("@github/copilot",),
     ),
-    load=load,
+    load=deferred(f"{__name__}.layers", "load"),
     package=__name__,
 )
 

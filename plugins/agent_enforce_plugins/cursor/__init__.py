@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from agent_enforce.api import Finding, Signs, Tool, hookimpl, limit, unknown, unsupported
-from agent_enforce_plugins.cursor.layers import load
+from agent_enforce.api import Finding, Signs, Tool, deferred, hookimpl, limit, unknown, unsupported
 
 Check = Callable[[Any, Any], Iterable[Finding]]
 
@@ -54,7 +53,7 @@ CURSOR = Tool(
         commands=("cursor-agent", "cursor"),
         variables=("CURSOR_CONFIG_DIR",),
     ),
-    load=load,
+    load=deferred(f"{__name__}.layers", "load"),
     checks={control: _always(verdict) for control, verdict in _VERDICTS.items()},
     package=__name__,
     around=_from_docs,

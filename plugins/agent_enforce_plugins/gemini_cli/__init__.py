@@ -1,7 +1,6 @@
 """Gemini CLI."""
 
-from agent_enforce.api import Signs, Tool, hookimpl
-from agent_enforce_plugins.gemini_cli.layers import load, with_launch_limits
+from agent_enforce.api import Signs, Tool, deferred, hookimpl
 
 GEMINI_CLI = Tool(
     id="gemini-cli",
@@ -17,9 +16,9 @@ GEMINI_CLI = Tool(
         variables=("GEMINI_CLI_HOME",),
         packages=("@google/gemini-cli",),
     ),
-    load=load,
+    load=deferred(f"{__name__}.layers", "load"),
     package=__name__,
-    around=with_launch_limits,
+    around=deferred(f"{__name__}.layers", "with_launch_limits"),
 )
 
 

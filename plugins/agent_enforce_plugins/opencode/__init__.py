@@ -1,7 +1,8 @@
 """OpenCode. Its two lines, V1 and V2, share one command and the same files."""
 
-from agent_enforce.api import Signs, Tool, hookimpl
-from agent_enforce_plugins.opencode.layers import FILES, load, on_both_lines
+from agent_enforce.api import Signs, Tool, deferred, hookimpl
+
+FILES = ("opencode.json", "opencode.jsonc")
 
 OPENCODE = Tool(
     id="opencode",
@@ -16,9 +17,9 @@ OPENCODE = Tool(
         variables=("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"),
         packages=("opencode-ai", "@opencode/cli"),
     ),
-    load=load,
+    load=deferred(f"{__name__}.layers", "load"),
     package=__name__,
-    around=on_both_lines,
+    around=deferred(f"{__name__}.layers", "on_both_lines"),
 )
 
 

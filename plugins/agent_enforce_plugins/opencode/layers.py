@@ -25,8 +25,8 @@ from agent_enforce.api import (
     violations,
 )
 from agent_enforce_plugins._common.plist import managed_preferences
+from agent_enforce_plugins.opencode import FILES
 
-FILES = ("opencode.json", "opencode.jsonc")
 SCHEMA = "https://opencode.ai/config.json"
 PLACEHOLDER = re.compile(r"\{(env|file):[^}]+\}")
 _JSONC = Json(comments=True, trailing_commas=True)

@@ -1,7 +1,6 @@
 """Qwen Code."""
 
-from agent_enforce.api import Signs, Tool, hookimpl
-from agent_enforce_plugins.qwen_code.layers import load, with_launch_limits
+from agent_enforce.api import Signs, Tool, deferred, hookimpl
 
 QWEN_CODE = Tool(
     id="qwen-code",
@@ -17,9 +16,9 @@ QWEN_CODE = Tool(
         variables=("QWEN_HOME",),
         packages=("@qwen-code/qwen-code",),
     ),
-    load=load,
+    load=deferred(f"{__name__}.layers", "load"),
     package=__name__,
-    around=with_launch_limits,
+    around=deferred(f"{__name__}.layers", "with_launch_limits"),
 )
 
 

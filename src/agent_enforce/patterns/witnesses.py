@@ -33,7 +33,9 @@ def witnesses(glob: Glob, holes: Iterable[Glob] = ()) -> Iterator[str]:
         raise TooCostlyError(f"its rules hold more than {_MOST_HOLES} exceptions")
     yield from _fill(glob.tokens)
     for hole in holes:
-        inside = chain(_fill(hole.tokens), *map(_fill, overlap(glob, hole)))
+        # A hole without wildcards is its own example, unless case decides whether `glob` has it.
+        literal = hole.fold_case <= glob.fold_case and all(type(t) is str for t in hole.tokens)
+        inside = chain(_fill(hole.tokens), *map(_fill, () if literal else overlap(glob, hole)))
         yield from filter(glob.matches, inside)
 
 
@@ -65,6 +67,8 @@ def _choices(token: Token) -> tuple[str, ...]:
 @lru_cache(maxsize=1024)
 def overlap(left: Glob, right: Glob) -> tuple[Tokens, ...]:
     """Globs that match only texts which both `left` and `right` match."""
+    if _end_differently(left, right):
+        return ()
     shared = 0
     for ours, theirs in zip(left.tokens, right.tokens, strict=False):
         if ours != theirs or not isinstance(ours, str):
@@ -96,6 +100,16 @@ def overlap(left: Glob, right: Glob) -> tuple[Tokens, ...]:
         return ()
     pairs = product(_without_folders(a_tail), _without_folders(b_tail))
     return tuple((*left.tokens[:shared], *tail) for a, b in pairs for tail in rest(a, b))
+
+
+def _end_differently(left: Glob, right: Glob) -> bool:
+    """Most pairs do, and it spares them the search."""
+    for ours, theirs in zip(reversed(left.tokens), reversed(right.tokens), strict=False):
+        if not (isinstance(ours, str) and isinstance(theirs, str)):
+            break
+        if not (left.accepts(ours, theirs) or right.accepts(theirs, ours)):
+            return True
+    return False
 
 
 def _takes(glob: Glob, token: Token, char: str) -> bool:

@@ -10,7 +10,8 @@ _CONTROLS = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\ud
 
 def printable(text: str) -> str:
     """One line, with no escape code, and none of a CI runner's commands."""
-    text = re.sub(_CONTROLS, lambda found: ascii(found[0])[1:-1], text.replace("\t", " "))
+    if not text.isprintable():
+        text = re.sub(_CONTROLS, lambda found: ascii(found[0])[1:-1], text.replace("\t", " "))
     return (
         re.sub(r"^(\s*)::", r"\1\\::", text).replace("##[", "##\\[").replace("##vso[", "##vso\\[")
     )

@@ -1,0 +1,147 @@
+"""A clean repo-scope check of four agents, beside nitpick, conftest and `python -c pass`.
+
+    python -m venv /tmp/nitpick && /tmp/nitpick/bin/pip install nitpick==0.38.1
+    micromamba create -y -p /tmp/conftest -c conda-forge conftest=0.68.0
+    python benchmarks/check.py --nitpick /tmp/nitpick/bin/nitpick \\
+        --conftest /tmp/conftest/bin/conftest
+
+It installs this checkout into a new environment. Exits with 1 if a target is missed. Linux only.
+"""
+
+import argparse
+import json
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+TOOLS = ("claude-code", "codex", "gemini-cli", "qwen-code")
+FILES = [".claude/settings.json", ".codex/config.toml", ".qwen/settings.json"]
+NITPICK_STYLE = """\
+[".claude/settings.json".contains_json]
+autoMemoryEnabled = "false"
+[".codex/config.toml".features]
+memories = false
+[".qwen/settings.json".contains_json]
+memory = '{"enableManagedAutoMemory": false}'
+"""
+
+
+class Row(NamedTuple):
+    command: list[str | Path]
+    folder: Path
+    before: Callable[[], object] = lambda: None
+    exits: tuple[int, ...] = (0,)
+
+
+class Bench:
+    def __init__(self, scratch: Path) -> None:
+        self.scratch, self.python = scratch, scratch / "venv/bin/python"
+        self.env = {"HOME": str(scratch / "home"), "PATH": os.defpath, "GIT_CONFIG_NOSYSTEM": "1"}
+        subprocess.run([sys.executable, "-m", "venv", scratch / "venv"], check=True)
+        subprocess.run([self.python, "-m", "pip", "install", "-q", HERE.parent], check=True)
+        # Its start-up hook would slow `python -c pass`, and so flatter every ratio.
+        subprocess.run([self.python, "-m", "pip", "uninstall", "-qy", "setuptools"], check=True)
+        self.check = [scratch / "venv/bin/enforce", "--system-root", scratch, "--scope", "repo"]
+
+    def run(self, row: Row) -> tuple[float, float]:
+        """Its CPU time with that of its children, and its wall time."""
+        row.before()
+        cpu, wall = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
+        done = subprocess.run(row.command, cwd=row.folder, env=self.env, capture_output=True)
+        wall = time.perf_counter() - wall
+        if done.returncode not in row.exits:
+            sys.exit(f"{row.command} failed: {(done.stdout + done.stderr).decode()[-2000:]}")
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu, wall
+
+    def repository(self, name: str, files: int, given: dict[str, str] | None = None) -> Path:
+        """One that complies with builtin:baseline for a client, with everything staged."""
+        root = self.scratch / name
+        sources = {f"src/package-{n // 50}/module_{n}.py": "" for n in range(files)}
+        for path, text in (sources | (given or {})).items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text(text)
+        init = [*self.check, "init", "--tag=client", *(f"--tool={tool}" for tool in TOOLS)]
+        for command in (["git", "init", "-q"], init, [*self.check, "--fix"], ["git", "add", "-A"]):
+            self.run(Row(command, root))
+        return root
+
+    def with_rules(self, count: int) -> Row:
+        rules = [f"Read(**/folder-{n}/*.key{n})" for n in range(count)]
+        settings = json.dumps({"permissions": {"deny": rules}}, indent=2)
+        return Row(self.check, self.repository(f"rules-{count}", 20, {FILES[0]: settings}))
+
+    def with_megabytes(self, size: int) -> Row:
+        notes = {f"note-{n}": ["x" * 90] * 10 for n in range(size * 1000)}
+        given = {FILES[0]: json.dumps({"notes": notes}, indent=2)}
+        return Row(self.check, self.repository(f"size-{size}", 20, given))
+
+
+def rows(bench: Bench, options: argparse.Namespace) -> dict[str, Row]:
+    peers = {".nitpick.toml": '[tool.nitpick]\nstyle = "style.toml"\n', "style.toml": NITPICK_STYLE}
+    small, check = bench.repository("small", 20, peers), bench.check
+    conftest = [options.conftest, "test", "--combine", "-p", HERE / "fleet.rego", *FILES]
+
+    def clear_cache() -> None:
+        shutil.rmtree(bench.scratch / "home/.cache/agent-enforce")
+
+    return {
+        "python -c pass": Row([bench.python, "-c", "pass"], small),
+        "conftest": Row(conftest, small, exits=(0, 1)),
+        "nitpick": Row([options.nitpick, "check"], small),
+        "enforce, cold": Row(check, small, clear_cache),
+        "enforce, warm": Row(check, small),
+        "200,000 files": Row(check, bench.repository("large", 200_000)),
+        "1,000 deny rules": bench.with_rules(1000),
+        "10,000 deny rules": bench.with_rules(10_000),
+        "a 3 MB file": bench.with_megabytes(3),
+        "a 30 MB file": bench.with_megabytes(30),
+    }
+
+
+TARGETS = [
+    ("enforce, warm", "python -c pass", 10),
+    ("enforce, cold", "python -c pass", 25),
+    ("enforce, warm", "nitpick", 1 / 3),
+    ("200,000 files", "enforce, warm", 2),
+    ("10,000 deny rules", "1,000 deny rules", 12),
+    ("a 30 MB file", "a 3 MB file", 12),
+]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--nitpick", required=True)
+    parser.add_argument("--conftest", required=True)
+    parser.add_argument("--rounds", type=int, default=15)
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        bench = Bench(Path(scratch))
+        table = rows(bench, options)
+        # Round by round, so that a busy moment costs every row alike.
+        rounds = [
+            {name: bench.run(row) for name, row in table.items()} for _ in range(options.rounds)
+        ]
+    cpu, wall = ({n: statistics.median(r[n][i] for r in rounds) for n in table} for i in (0, 1))
+    print("| Command | CPU ms | Wall ms | CPU, times `python -c pass` |\n|---|---|---|---|")
+    for name in table:
+        ratio = cpu[name] / cpu["python -c pass"]
+        print(f"| {name} | {cpu[name] * 1000:.0f} | {wall[name] * 1000:.0f} | {ratio:.1f} |")
+    missed = False
+    for ours, other, most in TARGETS:
+        ratio = cpu[ours] / cpu[other]
+        missed |= ratio > most
+        print(f"{ours} / {other}: {ratio:.2f}, {'MISSED' if ratio > most else 'met'} ({most:.2f})")
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
