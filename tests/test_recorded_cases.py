@@ -2,10 +2,9 @@
 
 import pytest
 
-from agent_enforce.plugin.registry import load_registry
 from lab import cases, lay_out, leaks, release_of, unavailable
 
-CASES = [case for case in cases() if case["tool"] in load_registry().tools]
+CASES = cases()
 FIXABLE = [case for case in CASES if "no_fix" not in case]
 
 

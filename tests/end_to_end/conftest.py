@@ -1,4 +1,7 @@
-"""Real pre-commit and pip, on a copy of this project, with no network."""
+"""Real pre-commit and pip, on a copy of this project, with no network.
+
+With ENFORCE_TEST_PREK, an environment that holds prek, uv and wheels/, prek runs the hooks.
+"""
 
 import os
 import shutil
@@ -28,6 +31,13 @@ class Workstation:
             "PIP_CONFIG_FILE": os.devnull,
             "VIRTUALENV_NO_PERIODIC_UPDATE": "1",
         }
+        self._runner = [sys.executable, "-m", "pre_commit"]
+        if prek := os.environ.get("ENFORCE_TEST_PREK"):
+            self._runner = [f"{prek}/bin/prek"]
+            del scene.env["PYTHONPATH"]
+            scene.env["PATH"] = f"{prek}/bin:{scene.env['PATH']}"
+            scene.env |= {"PREK_HOME": str(hook_cache), "UV_FIND_LINKS": f"{prek}/wheels"}
+            scene.env |= {"UV_OFFLINE": "1", "UV_NO_CONFIG": "1"}
 
     def run(self, *command, cwd=None, check=False):
         done = subprocess.run(
@@ -43,7 +53,7 @@ class Workstation:
         return done
 
     def pre_commit(self, *arguments, cwd=None):
-        return self.run(sys.executable, "-m", "pre_commit", *arguments, cwd=cwd, check=True)
+        return self.run(*self._runner, *arguments, cwd=cwd, check=True)
 
     def adopt(self, hook, url=None, rev=None, cwd=None):
         entry = f"{{id: {hook}, args: [--system-root, '{self.scene.root}']}}"

@@ -31,7 +31,8 @@ def sources(package):
 
 
 def imports(path):
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    text = re.sub(r"if TYPE_CHECKING:\n(    .*\n)+", "", path.read_text("utf-8"))
+    for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -55,6 +56,19 @@ def test_built_in_plugins_import_only_the_public_modules():
     used = {name for path in sources(agent_enforce_plugins) for name in imports(path)}
     from_the_host = {name for name in used if name.partition(".")[0] == "agent_enforce"}
     assert from_the_host - {"agent_enforce.driving"} == {"agent_enforce.api"}
+
+
+def test_imports_run_one_way():
+    """In the order of the table in docs/architecture.md."""
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text("utf-8")
+    order = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| (`.*?) \|", page)))
+    for path in sources(agent_enforce):
+        package = path.parent.name
+        if package != "agent_enforce":
+            used = {
+                name.split(".")[1] for name in imports(path) if name.startswith("agent_enforce.")
+            }
+            assert used.isdisjoint(order[order.index(package) + 1 :]), path
 
 
 def load(view):

@@ -1,0 +1,25 @@
+name: test
+on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+        python: ["3.11", "3.x"]
+        include:
+          # The other tests need links, modes or a POSIX shell.
+          - os: windows-latest
+            only: tests/test_recorded_cases.py tests/host/test_policy.py tests/host/test_governance.py tests/host/test_authoring.py tests/robustness/test_editors.py
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: pip install -c constraints.txt -e ".[dev]"
+      - run: pytest -n auto -m "not agents" ${{ matrix.only }}

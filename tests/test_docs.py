@@ -1,0 +1,81 @@
+"""The manual's examples run, its links lead somewhere, and its reference is complete."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parent.parent
+PAGES = [*PROJECT.glob("*.md"), *(PROJECT / "docs").rglob("*.md")]
+
+
+def text_of(page):
+    return (PROJECT / page).read_text("utf-8")
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text_of(page))
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        pytest.param(block, id=page.name)
+        for page in sorted(PAGES)
+        for block in blocks(page, "yaml")
+        if block.startswith(("version:", "rules:"))
+    ],
+)
+def test_each_policy_and_policy_test_runs(scene, example):
+    is_test = "\ntests:" in example
+    whole = example if example.startswith("version:") else f"version: 1\n{example}"
+    scene.write({"tests/t.yaml" if is_test else ".enforce.yaml": whole})
+    run = scene.run("test" if is_test else "explain")
+    assert run.code == 0, run.out + run.err
+
+
+def test_the_readmes_run_is_real(scene):
+    scene.run("init", "--tag", "client", "--tool", "claude-code")
+    scene.run("--fix", "--scope", "repo")
+    scene.write({".claude/settings.local.json": {"autoMemoryEnabled": True}})
+    assert blocks("README.md", "console") == [f"$ enforce\n{scene.run().out}"]
+
+
+@pytest.mark.parametrize("page", ["docs/onboarding.md", "docs/organisation.md"])
+def test_the_commands_of_a_guide_run_in_order(scene, page):
+    scene.write({"~/.claude/settings.json": {}})
+    folder = ""
+    for line in "".join(blocks(page, "sh")).splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "cd":
+            (folder,) = arguments
+        else:
+            assert program == "enforce"
+            assert scene.run(*arguments, cwd=folder).code == ("--diff" in arguments), line
+
+
+def test_the_policy_reference_names_every_key_of_the_schema(scene):
+    def keys(schema):
+        for name, inner in schema.items() if isinstance(schema, dict) else enumerate(schema):
+            yield from inner if name in ("properties", "enum") else ()
+            yield from keys(inner) if isinstance(inner, dict | list) else ()
+
+    pages = ("docs/policy.md", "docs/instructions.md", "docs/integrations.md")
+    words = set(re.findall(r"[\w-]+", " ".join(map(text_of, pages)).lower()))
+    named = {str(key).lower() for key in keys(scene.run("schema").data)}
+    assert len(named) > 50
+    assert named - words == set()
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", text_of(page))
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = page.parent / (path or page.name)
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
