@@ -99,7 +99,7 @@ class Export:
 
     def _settings(self, tool: Tool) -> Settings:
         world = overlaid(self._world, self._drafts)
-        return tool.load(View(world, "machine", tool.presence()))
+        return tool.load(View(world, "machine", tool.presence(), tools=self._registry.tools))
 
 
 def _words(findings: Iterable[Finding]) -> Iterator[str]:

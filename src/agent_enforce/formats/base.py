@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect
 from typing import Any, Literal, NamedTuple, Protocol
 
 Key = tuple[str | int, ...]
@@ -86,8 +87,11 @@ def newline_of(text: str) -> str:
 
 def difference(old: str, new: str) -> tuple[int, int, int]:
     """The one stretch in which two texts differ: its start, and its end in each."""
-    from os.path import commonprefix  # character by character, which is what text needs
-
-    start = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = _shared_start(old, new)
+    tail = _shared_start(old[start:][::-1], new[start:][::-1])
     return start, len(old) - tail, len(new) - tail
+
+
+def _shared_start(left: str, right: str) -> int:
+    lengths = range(1, min(len(left), len(right)) + 1)
+    return bisect(lengths, False, key=lambda length: left[:length] != right[:length])

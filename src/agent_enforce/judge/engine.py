@@ -72,6 +72,8 @@ class Judge(NamedTuple):
                 subject.presence,
                 committed_only=committed_only,
                 nested=folder != start,
+                tools=self.registry.tools,
+                judged={each.tool.id: each.presence for each in self.subjects},
                 widest=View(there, "machine", subject.presence) if self.sees_machine else None,
             )
             with blaming(f"for {subject.tool.id}"):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from agent_enforce.formats.base import Format
 from agent_enforce.formats.lines import Lines
@@ -14,6 +14,9 @@ from agent_enforce.world.files import is_folder
 from agent_enforce.world.relative import relative_name
 from agent_enforce.world.repository import Standing
 from agent_enforce.world.world import Scope, World
+
+if TYPE_CHECKING:
+    from agent_enforce.plugin.model import Tool
 
 _NOBODYS_HOME = Path("/.enforce/home")
 _ANY_CHECKOUT = Path("/.enforce/repository")
@@ -48,11 +51,15 @@ class View:
         committed_only: bool = False,
         widest: "View | None" = None,
         nested: bool = False,
+        tools: Mapping[str, "Tool"] = {},
+        judged: Mapping[str, Presence] = {},
     ) -> None:
         self._world, self._committed_only = world, committed_only
         self._in_repository = presence.in_repository
         on_machine = scope == "machine"
         self.tool_id = presence.tool_id
+        self.tools, self._judged = tools, judged
+        """Every known tool, so that a control which is written once can ask for `Tool.part`."""
         self.commands, self.packages = presence.commands, presence.packages
         self.scope = scope
         self.nested = nested
@@ -76,6 +83,12 @@ class View:
         root = self.root if on_machine else _ANY_CHECKOUT
         cwd = root if self.cwd == self.root else root / self.cwd.relative_to(self.root)
         self.anchors = Anchors(root.as_posix(), cwd.as_posix(), self.home.as_posix())
+
+    def of(self, tool: "Tool") -> "View":
+        """What another tool sees from here, for a fix to a file that several tools read."""
+        absent = tool.presence(in_repository=False, on_machine=False)
+        presence = self._judged.get(tool.id, absent)
+        return View(self._world, self.scope, presence, tools=self.tools, judged=self._judged)
 
     def system(self, *, linux: str, macos: str, windows: str) -> Path:
         """A managed location on this platform, under `--system-root` if that is given."""
@@ -184,6 +197,9 @@ class View:
 
     def is_tracked(self, path: Path) -> bool:
         return self._stays_inside(path) and self._world.repository.is_tracked(self.resolve(path))
+
+    def is_ignored(self, path: Path) -> bool:
+        return self._stays_inside(path) and self._standing(path) is Standing.IGNORED
 
     def may_write(self, layer: Layer) -> bool:
         if layer.role is Role.SHARED:
