@@ -51,10 +51,14 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     parser.add_argument("--version", action="version", version=f"enforce {__version__}")
     for flag, spec in OPTIONS.items():
         parser.add_argument(flag, **spec)
+    words = sys.argv[1:] if argv is None else argv
+    if {*_COMMANDS, "-h", "--help"}.isdisjoint(words):
+        options, unknown = parser.parse_known_args(words, Namespace(command=None))
+        if not unknown:  # a plain check, which need not wait for the commands to be set up
+            return options
     commands = parser.add_subparsers(
         dest="command", title="commands", metavar="COMMAND", prog="enforce"
     )
-    words = sys.argv[1:] if argv is None else argv
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name in words:  # so that a check imports no other command

@@ -1,7 +1,7 @@
 """Policy files already parsed and validated, since importing those two libraries is most of a run.
 
-An entry is named by all that went into it, so a changed policy, plugin or release misses. Verdicts
-are never cached.
+An entry is named by a hash of all that went into it, so a changed policy, plugin or release misses.
+Verdicts are never cached.
 """
 
 import contextlib

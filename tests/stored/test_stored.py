@@ -1,0 +1,33 @@
+"""What users stored with a release opens in every later one. Add samples here; never change one."""
+
+from hashlib import sha256
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+
+
+def test_a_policy_with_exceptions_and_attestations(scene):
+    scene.write({".enforce.yaml": (HERE / "policy-1.yaml").read_bytes()})
+    run = scene.run("--format", "json")
+    assert {each["rule"] for each in run.data["results"]} > set("abcdefghijkl")
+    assert run.result("c", "codex")["status"] == "waived"
+    assert run.result("i", "repository")["status"] == "pass"
+
+
+@pytest.mark.parametrize("name", ["report-1.json", "fleet-1.json"])
+def test_a_report(scene, name):
+    scene.write({name: (HERE / name).read_bytes()})
+    run = scene.run("report", name, "--format", "csv")
+    assert run.code == 1
+    assert "auto memory is on" in run.out
+
+
+def test_an_undo_record(scene):
+    record = (HERE / "undo-1.json").read_text().replace("{REPO}", scene.repo.as_posix())
+    name = sha256(bytes(scene.repo)).hexdigest()[:24]
+    scene.write({f"~/.local/state/agent-enforce/undo/{name}.json": record})
+    scene.write({".claude/settings.json": '{"autoMemoryEnabled": false}'})
+    assert scene.run("undo").code == 0
+    assert scene.read(".claude/settings.json") == '{"autoMemoryEnabled": true}'
