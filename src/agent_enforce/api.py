@@ -17,6 +17,7 @@ from agent_enforce.formats.base import (
 )
 from agent_enforce.formats.json_text import Json
 from agent_enforce.formats.lines import Lines
+from agent_enforce.formats.markdown import Markdown, without_fences
 from agent_enforce.formats.toml_text import Toml
 from agent_enforce.judge.results import Report, Result
 from agent_enforce.patterns.gitignore import Gitignore
@@ -35,9 +36,10 @@ from agent_enforce.plugin.findings import (
     unsupported,
 )
 from agent_enforce.plugin.hooks import hookimpl
+from agent_enforce.plugin.instructions import Budget, Imports, InstructionFile
 from agent_enforce.plugin.model import Control, Reporter, Signs, Tool
 from agent_enforce.plugin.stores import AddOn, Store
-from agent_enforce.settings.document import Edit, Place, Role
+from agent_enforce.settings.document import Document, Edit, Place, Role
 from agent_enforce.settings.layers import Layer, Merge, Setting, Settings
 from agent_enforce.settings.release import Release, find_release, version_key
 from agent_enforce.settings.shapes import Violation, load_shape, violations
@@ -47,12 +49,14 @@ __all__ = [
     "BOM",
     "MISSING",
     "AddOn",
+    "Budget",
     "Change",
     "Control",
     "Coverage",
     "Credential",
     "Data",
     "DeniedPaths",
+    "Document",
     "Edit",
     "Finding",
     "Fix",
@@ -61,11 +65,14 @@ __all__ = [
     "Gitignore",
     "Glob",
     "HiddenNames",
+    "Imports",
+    "InstructionFile",
     "Json",
     "Key",
     "Layer",
     "Lines",
     "MalformedError",
+    "Markdown",
     "Merge",
     "PathPattern",
     "Place",
@@ -105,4 +112,5 @@ __all__ = [
     "unsupported",
     "version_key",
     "violations",
+    "without_fences",
 ]

@@ -1,0 +1,71 @@
+"""Finding instruction files, in the ways that several tools share."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from agent_enforce.api import BOM, Lines, Role, Store, View
+
+_DEEPEST = 12
+
+
+def down_to(folder: Path, top: Path | None = None) -> list[Path]:
+    """From `top`, or else from the file system's root, to `folder`."""
+    upwards = (folder, *folder.parents)
+    return [each for each in upwards if top is None or each.is_relative_to(top)][::-1]
+
+
+def project_folders(view: View, top: Path | None, *names: str) -> Iterator[tuple[Path, bool]]:
+    """Those on the way to the start, with True. Then the other folders that hold one of `names`."""
+    on_the_way = down_to(view.cwd, top)
+    yield from ((folder, True) for folder in on_the_way)
+    others = {
+        Path(path.as_posix().removesuffix(f"/{name}"))
+        for path in view.repository_files(*(f"*/{name}" for name in names))
+        for name in names
+        if path.as_posix().endswith(f"/{name}")
+    }
+    yield from ((folder, False) for folder in sorted(others.difference(on_the_way)))
+
+
+def role_in(view: View, folder: Path, role: Role = Role.SHARED) -> Role:
+    """A file above the repository reaches its neighbours too."""
+    return role if folder.is_relative_to(view.root) else Role.USER
+
+
+def files_under(view: View, folder: Path, *suffixes: str) -> Iterator[Path]:
+    seen, pending = set[Path](), [(folder, 0)]
+    while pending:
+        path, depth = pending.pop()
+        if not view.is_folder(path):
+            yield from [path] if depth and path.name.endswith(suffixes) else []
+        elif depth < _DEEPEST and (real := view.resolve(path)) not in seen:
+            seen.add(real)
+            # Past a link out of the repository it goes one level, and not over the whole disk.
+            if depth == 0 or real.is_relative_to(view.root) or not path.is_relative_to(view.root):
+                pending += [(path / name, depth + 1) for name in reversed(view.names(path))]
+            else:
+                names = (name for name in view.names(path) if name.endswith(suffixes))
+                pending += [(path / name, _DEEPEST) for name in names]
+
+
+def front_matter(view: View, path: Path, key: str) -> str | None:
+    """The value as written, which is empty where a list follows. None if the key is not there."""
+    text = (view.read(path, Role.PRIVATE if view.scope == "machine" else Role.SHARED, Lines())).text
+    head = re.match(r"(?s)---[ \t]*\r?\n(.*?)\n---", (text or "").removeprefix(BOM))
+    found = head and re.search(rf"(?m)^[\"']?{key}[\"']?[ \t]*:(.*)", head[1])
+    return found[1].strip().strip("\"'") if found else None
+
+
+def names_in(value: object) -> list[str]:
+    """A setting that holds one file name, or a list."""
+    items = value if isinstance(value, list) else [value]
+    return [each.strip() for each in items if isinstance(each, str) and _is_name(each.strip())]
+
+
+def _is_name(text: str) -> bool:
+    return bool(text) and "\0" not in text and text[0] not in "/\\" and ".." not in text
+
+
+def folders_of(stores: Iterable[Store], *names: str) -> Iterator[tuple[Path, Store]]:
+    return ((e.place, e) for e in stores if e.name in names and isinstance(e.place, Path))

@@ -1,0 +1,138 @@
+"""`instructions`: each key of the rule, on each release line of the tool."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from agent_enforce.api import (
+    Finding,
+    Fix,
+    InstructionFile,
+    Role,
+    Settings,
+    View,
+    fails,
+    holds,
+    unsupported,
+)
+from agent_enforce_plugins.instruction_files.loading import (
+    IN_REPOSITORY,
+    Found,
+    by_line,
+    describe,
+    load,
+    unreadable,
+)
+from agent_enforce_plugins.instruction_files.required import required
+from agent_enforce_plugins.instruction_files.sharing import sharing
+from agent_enforce_plugins.instruction_files.text import statements
+
+_GLOBAL = (Role.USER, Role.MANAGED)
+
+
+def check(settings: Settings, want: dict[str, Any]) -> Iterator[Finding]:
+    view = settings.view
+    files, remarks = describe(view.tools[view.tool_id], settings)
+    files = [each for each in files if each.kind != "settings"]
+    if not files:
+        return
+    lines = by_line(files)
+    verdicts = {line: list(_on_one_line(settings, each, want)) for line, each in lines.items()}
+    said = [{each.message for each in findings} for findings in verdicts.values()]
+    findings = {
+        each.message: each
+        if all(each.message in messages for messages in said)
+        else each._replace(message=f"on {line}, {each.message}")
+        for line, verdict in verdicts.items()
+        for each in verdict
+    }
+    yield from findings.values()
+    if want.get("tracked"):
+        yield from sharing(settings, files)
+    yield from remarks
+
+
+def _on_one_line(
+    settings: Settings, files: list[InstructionFile], want: dict[str, Any]
+) -> Iterator[Finding]:
+    view = settings.view
+    found = load(view, files)
+    for name, text in want["require"].items():
+        yield from required(view, files, found, name, text)
+    if terms := want.get("forbid-global"):
+        yield from _forbidden(settings, found, terms)
+    if want.get("no-shadowing"):
+        yield from list(_hidden(view, found)) or [holds("no instruction file hides another")]
+    if want.get("no-truncation"):
+        yield from list(_truncated(found)) or [holds("nothing is cut off")]
+    if most := want.get("max-bytes"):
+        yield _size(found, most)
+    yield from unreadable([each for each in found if each.loads])
+
+
+def _forbidden(settings: Settings, found: list[Found], terms: list[str]) -> Iterator[Finding]:
+    view = settings.view
+    if view.scope == "repo":
+        yield unsupported("a repository does not show the global files", "use machine scope")
+    keys = view.tools[view.tool_id].part("instructions", "KEYS") or ()
+    inline = [say for key in keys for say in settings.says(key)]
+    for term in terms:
+        words = r"[\s_-]*".join(map(re.escape, re.split(r"[\s_-]+", term.strip())))
+        search = re.compile(rf"(?i)(?<![^\W_]){words}(?![^\W_])").finditer
+        hits = [
+            (each.name, [each.at(hit.start()) for hit in search(each.text)])
+            for each in found
+            if each.file.role in _GLOBAL
+        ]
+        hits += [
+            (str(say.key[0]), say.at())
+            for say in inline
+            if say.layer and say.layer.role in _GLOBAL and any(search(str(say.value)))
+        ]
+        for name, places in hits:
+            if places:
+                message = f'{name} names "{term}", and loads in other repositories'
+                yield fails(message, places[:5], advice="move that text to the repository's files")
+    yield holds("no file that loads in other repositories names a forbidden term")
+
+
+def _hidden(view: View, found: list[Found]) -> Iterator[Finding]:
+    """A file whose every line loads anyway, by a link, an import or a copy, loses nothing."""
+    for each in found:
+        if each.loads or each.file.skipped or each.importer:
+            continue
+        folder = each.file.path.parent
+        beside = (
+            other
+            for other in found
+            if other.loads and (other.file.at_start or other.file.path.is_relative_to(folder))
+        )
+        if statements(each.text).difference(*(statements(other.text) for other in beside)):
+            yield fails(
+                f"{each.name} is not loaded: {each.why_not(view)}",
+                [each.at()],
+                Fix(f"load {each.name} too", list(each.file.reveal), unsafe=True),
+                "move its text to a file that loads, or make that file a link to it",
+            )
+
+
+def _truncated(found: list[Found]) -> Iterator[Finding]:
+    for each in found:
+        if each.fits is not None and (budget := each.file.budget):
+            lost = len(each.content) - each.fits
+            offset = len(each.content[: each.fits].decode(errors="ignore"))
+            yield fails(
+                f"the last {lost} bytes of {each.name} never reach the model: {budget.name}",
+                [each.at(offset, "cut from here")],
+                advice="shorten it, or move details to files that the agent reads on demand",
+            )
+
+
+def _size(found: list[Found], most: int) -> Finding:
+    counted = [each for each in found if each.always and each.file.role in IN_REPOSITORY]
+    total = sum(len(each.content.replace(b"\r\n", b"\n")) for each in counted)
+    message = f"the repository's instructions add {total} bytes to each session"
+    if total <= most:
+        return holds(message)
+    places = [each.at(note=f"{len(each.content)} bytes") for each in counted]
+    return fails(f"{message}, more than {most}", places, advice="shorten them")

@@ -1,0 +1,74 @@
+"""Credentials written out in settings: in MCP entries, hooks and `env` blocks."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from agent_enforce.api import (
+    Document,
+    Finding,
+    Key,
+    Markdown,
+    Place,
+    Role,
+    Settings,
+    Status,
+    Tool,
+    credentials_in,
+    literal_credential,
+)
+from agent_enforce_plugins.instruction_files.loading import IN_REPOSITORY
+
+_BLOCKS = ("env", "shell_environment_policy", "mcp", "mcpServers", "mcp_servers")
+
+
+def literals(tool: Tool, settings: Settings) -> tuple[dict[Path, list[Place]], list[Finding]]:
+    """Their places by file, each with its kind as the note, and what could not be read."""
+    blocks: list[Key] = [(n,) for n in (*_BLOCKS, *(tool.part("instructions", "KEYS") or ()))]
+    documents = {each.document.path: each.document for each in settings.layers if each.document}
+    keys, unread = dict[Path, list[Key]](), list[Finding]()
+    entries = tool.part("integrations", "entries")
+    for each in entries(settings) if entries else ():
+        if isinstance(each, Finding):
+            broken = [p.document for p in each.places if p.document]
+            broken = [document for document in broken if document.role is not Role.PRIVATE]
+            documents |= {document.path: document for document in broken}
+            unread += [each._replace(places=())] if broken and each.status is Status.UNKNOWN else []
+        elif each.layer.document and not each.plugin:  # a plugin's files are its maker's
+            documents.setdefault(each.layer.document.path, each.layer.document)
+            keys.setdefault(each.layer.document.path, []).append(each.key)
+    found = {path: _in(each, blocks + keys.get(path, [])) for path, each in documents.items()}
+    return {path: places for path, places in found.items() if places}, unread
+
+
+def _in(document: Document, blocks: list[Key]) -> list[Place]:
+    """All of a repository's file. Elsewhere a tool's own login is expected, so only the blocks."""
+    unquoted, whole = document._replace(role=Role.PRIVATE), document.role in IN_REPOSITORY
+    places = []
+    for key, name, value in _values(document.data, ()):
+        in_block = any(key[: len(block)] == block for block in blocks)
+        if (whole or in_block) and (kind := literal_credential(name if in_block else "", value)):
+            places.append(Place(unquoted, key, kind))
+    if places or not whole:
+        return places
+    as_text = unquoted._replace(format=Markdown(), problem=None)  # comments, or a broken file
+    return [Place(as_text, ("text", e.start), e.kind) for e in credentials_in(document.text or "")]
+
+
+def _values(data: object, key: Key) -> Iterator[tuple[Key, str, str]]:
+    """Each string, with the name that it goes by: its key, or the flag before it."""
+    if isinstance(data, dict):
+        for name, value in data.items():
+            yield from _values(value, (*key, name))
+    elif isinstance(data, list):
+        for index, value in enumerate(data):
+            if not isinstance(value, str):
+                yield from _values(value, (*key, index))
+            elif pair := re.fullmatch(r"(?s)([\w-]{1,80})(?:=|: ?(?!//))([^=].*)", value):
+                yield (*key, index), pair[1], pair[2]
+            else:
+                before = str(data[index - 1]) if index else ""
+                flag = before.startswith("--") and "=" not in before and value[:1] != "-"
+                yield (*key, index), before if flag else "", value
+    elif isinstance(data, str):
+        yield key, str(key[-1]), data

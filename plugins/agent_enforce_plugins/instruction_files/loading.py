@@ -1,0 +1,171 @@
+"""From a tool's description to the files that it loads here, with all that they import."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_enforce.api import (
+    Budget,
+    Document,
+    Finding,
+    InstructionFile,
+    Markdown,
+    Place,
+    Role,
+    Settings,
+    Tool,
+    View,
+    unknown,
+)
+from agent_enforce_plugins.instruction_files.text import as_sent, imports_in
+
+IN_REPOSITORY = (Role.SHARED, Role.LOCAL)
+
+
+class Found(NamedTuple):
+    """A file that exists."""
+
+    file: InstructionFile
+    document: Document
+    real: Path
+    hider: Path | None = None
+    importer: str | None = None
+    fits: int | None = None
+    """How many of its bytes the budget leaves room for, if not all."""
+
+    @property
+    def text(self) -> str:
+        return self.document.text or ""
+
+    @property
+    def content(self) -> bytes:
+        return self.text.encode(errors="surrogateescape")
+
+    @property
+    def loads(self) -> bool:
+        return not (self.hider or self.file.skipped or self.file.retired)
+
+    @property
+    def always(self) -> bool:
+        return self.loads and self.file.at_start and self.file.kind == "instructions"
+
+    @property
+    def sent(self) -> str:
+        return as_sent(self.content[: self.fits].decode(errors="replace"), self.file)
+
+    @property
+    def name(self) -> str:
+        shown = self.document.shown
+        return f"{shown}, which {self.importer} imports," if self.importer else shown
+
+    def why_not(self, view: View) -> str | None:
+        hidden = f"{view.show(self.hider)} hides it" if self.hider else None
+        return self.file.skipped or self.file.retired or hidden
+
+    def at(self, offset: int | None = None, note: str = "") -> Place:
+        """Never quoted: any line of an imported file may be a secret."""
+        unquoted = self.document._replace(role=Role.PRIVATE, problem=None)
+        return Place(unquoted, None if offset is None else ("text", offset), note)
+
+
+def describe(tool: Tool, settings: Settings) -> tuple[list[InstructionFile], list[Finding]]:
+    files = tool.part("instructions", "files")
+    said = list(files(settings)) if files else []
+    return (
+        [each for each in said if isinstance(each, InstructionFile)],
+        [each for each in said if isinstance(each, Finding)],
+    )
+
+
+def by_line(files: list[InstructionFile]) -> dict[str, list[InstructionFile]]:
+    """What each release line reads. Most tools have one, which has no name."""
+    lines = dict.fromkeys(each.by for each in files if each.by) or [""]
+    return {line: [each for each in files if each.by in ("", line)] for line in lines}
+
+
+def load(view: View, files: list[InstructionFile]) -> list[Found]:
+    """A file that is reached twice is listed once, by the route that loads it most surely."""
+    found = [each for file in files if (each := read(view, file))]
+    spent = dict[Budget, int]()
+    reached = dict[Path, Found]()
+    for each in found:
+        _follow(view, _within_budget(each, spent), reached)
+    return list(reached.values())
+
+
+def read(view: View, file: InstructionFile, importer: str | None = None) -> Found | None:
+    if not view.exists(file.path) or view.is_folder(file.path):
+        return None
+    document = view.read(file.path, file.role, Markdown())
+    if document.text is None:
+        return None
+    if document.escapes and view.scope == "repo":  # what it leads to differs between machines
+        document = document._replace(text="", data={}, problem=None)
+    hider = next((path for path in file.hidden_by if is_there(view, path)), None)
+    return Found(file, document, view.resolve(file.path), hider, importer)
+
+
+def is_there(view: View, path: Path) -> bool:
+    """In repo scope, a file that git ignores is one person's and decides nothing."""
+    there = view.exists(path) and not view.is_folder(path)
+    return there and not (view.scope == "repo" and view.is_ignored(path))
+
+
+def unreadable(found: list[Found]) -> Iterator[Finding]:
+    for each in found:
+        if each.document.problem and each.document.problem.unreadable:
+            yield unknown(f"{each.name} cannot be judged: {each.document.problem.reason}")
+
+
+def _within_budget(found: Found, spent: dict[Budget, int]) -> Found:
+    budget = found.file.budget
+    if budget is None or not found.loads:
+        return found
+    content = found.content
+    room = max(0, budget.bytes - spent.get(budget, 0))
+    if budget.lines:
+        room = min(room, sum(map(len, content.splitlines(keepends=True)[: budget.lines])))
+    if budget.shared and found.file.at_start:
+        spent[budget] = spent.get(budget, 0) + len(content)
+    return found._replace(fits=room * budget.cuts) if content[room:].strip() else found
+
+
+def _follow(view: View, found: Found, reached: dict[Path, Found]) -> None:
+    earlier = reached.get(found.real)
+    if earlier and _sureness(earlier) >= _sureness(found):
+        return
+    reached[found.real] = found
+    file, rules = found.file, found.file.imports
+    if rules is None or rules.hops == 0:
+        return
+    for written, sure in imports_in(found.text, file):
+        target = view.home / written[2:] if written[:2] == "~/" else file.path.parent / written
+        path = Path(os.path.normpath(target))
+        inside = rules.within is None or path.is_relative_to(rules.within)
+        reachable = inside or path.is_relative_to(view.root)  # after an approval, or from the root
+        if not (reachable and view.exists(path)) or rules.refuses(path):
+            continue
+        imported = file._replace(
+            path=path,
+            role=_role_of_import(view, path, file.role),
+            at_start=file.at_start and sure and inside and found.fits is None,
+            imports=rules._replace(hops=rules.hops - 1),
+            reveal=(),
+            offer=0,
+        )
+        if child := read(view, imported, found.document.shown):
+            _follow(view, child, reached)
+
+
+def _sureness(found: Found) -> tuple[bool, bool, bool, int]:
+    hops = found.file.imports.hops if found.file.imports else 0
+    return found.loads, found.file.at_start, found.file.role not in IN_REPOSITORY, hops
+
+
+def _role_of_import(view: View, path: Path, importers: Role) -> Role:
+    if importers not in IN_REPOSITORY:
+        return importers
+    if not path.is_relative_to(view.root):
+        return Role.PRIVATE
+    return Role.LOCAL if view.is_ignored(path) else importers

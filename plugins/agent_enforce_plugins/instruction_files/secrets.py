@@ -1,0 +1,51 @@
+"""`no-secrets`. A finding gives the kind of credential and its place, and quotes nothing."""
+
+from collections.abc import Iterator
+
+from agent_enforce.api import (
+    Finding,
+    InstructionFile,
+    Place,
+    Role,
+    Settings,
+    View,
+    credentials_in,
+    fails,
+    holds,
+    limit,
+)
+from agent_enforce_plugins.instruction_files.literals import literals
+from agent_enforce_plugins.instruction_files.loading import describe, load, unreadable
+
+_ROTATE = "rotate it, since deleting the line recalls no copy; then refer to it by a variable"
+_MOST_PLACES = 10
+
+
+def check(settings: Settings, want: bool) -> Iterator[Finding]:
+    view = settings.view
+    tool = view.tools[view.tool_id]
+    files, remarks = describe(tool, settings)
+    if not files:
+        return
+    in_settings, unread = literals(tool, settings)
+    for path, places in in_settings.items():
+        yield _failure(view.show(path), places)
+    found = load(view, [_as_git_sees(view, each) for each in files if view.exists(each.path)])
+    for each in (each for each in found if each.file.path not in in_settings):
+        if places := [each.at(hit.start, hit.kind) for hit in credentials_in(each.text)]:
+            yield _failure(each.name, places)
+    yield from (*unreadable(found), *unread, *remarks)
+    yield holds("no credential was found in what it loads by itself")
+    yield limit("a credential of an unknown shape, under an innocent name, is not recognised")
+
+
+def _as_git_sees(view: View, file: InstructionFile) -> InstructionFile:
+    """An ignored file is one person's, whatever its name."""
+    ignored = file.role is Role.SHARED and view.is_ignored(file.path)
+    return file._replace(role=Role.LOCAL) if ignored else file
+
+
+def _failure(name: str, places: list[Place]) -> Finding:
+    kinds = ", ".join(dict.fromkeys(place.note for place in places))
+    count = f"{len(places)} credentials" if places[1:] else "a credential"
+    return fails(f"{name} holds {count} ({kinds})", places[:_MOST_PLACES], advice=_ROTATE)

@@ -1,0 +1,69 @@
+"""The files that Qwen Code loads by itself."""
+
+from collections.abc import Iterator
+
+from agent_enforce.api import Budget, Imports, InstructionFile, Role
+from agent_enforce_plugins._common.instruction_files import (
+    files_under,
+    folders_of,
+    front_matter,
+    names_in,
+    project_folders,
+    role_in,
+)
+from agent_enforce_plugins.qwen_code.layers import QwenSettings
+from agent_enforce_plugins.qwen_code.stores import stores
+
+_DEFAULTS = ("QWEN.md", "AGENTS.md")
+_INDEX = Budget("it loads 200 lines of the index, or 25 KB", 25_000, 200)
+_MEMORY = {"project memory": Role.PRIVATE, "user memory": Role.USER, "team memory": Role.SHARED}
+
+
+def files(settings: QwenSettings) -> Iterator[InstructionFile]:
+    view, config_dir = settings.view, settings.config_dir
+    chosen = list(map(settings.expand, names_in(settings.get("context", "fileName").value)))
+    mode = settings.reduced_mode
+    off = f"{mode.key[-1]} is set" if mode else None
+    in_project = off or (None if settings.trusted else "the folder is not trusted")
+    imports = Imports(5, view.root)
+    # The walk ends one folder above the repository.
+    above = view.root.parent if view.in_git else view.home.parent
+    top = above if view.cwd.is_relative_to(above) else None
+    names = list(dict.fromkeys([*chosen, *_DEFAULTS]))
+    folders = list(project_folders(view, top, *names))
+    for name in names:
+        retired = "context.fileName leaves it out" if chosen and name not in chosen else None
+        offer = 0 if retired else {"AGENTS.md": 1, "QWEN.md": 2}.get(name, 3)
+        own = InstructionFile(config_dir / name, Role.USER, skipped=off, retired=retired)
+        yield own._replace(imports=Imports(5, config_dir), offer=offer and 4 - offer)
+        for folder, at_start in folders:
+            yield own._replace(
+                path=folder / name,
+                role=role_in(view, folder),
+                at_start=at_start,
+                skipped=in_project,
+                imports=imports,
+                offer=offer * (folder == view.root),
+            )
+    local = view.root / ".qwen/QWEN.local.md"
+    if view.in_git:
+        yield InstructionFile(local, Role.LOCAL, skipped=in_project, imports=imports, offer=1)
+    rules = ((config_dir, Role.USER, off), (view.root / ".qwen", Role.SHARED, in_project))
+    for folder, role, skipped in rules:
+        for path in files_under(view, folder / "rules", ".md"):
+            always = front_matter(view, path, "paths") is None
+            yield InstructionFile(
+                path, role, at_start=always, skipped=skipped, comments=False, front_matter=False
+            )
+    yield from _memory(settings)
+
+
+def _memory(settings: QwenSettings) -> Iterator[InstructionFile]:
+    """The index loads at the start, and the notes whenever they seem to bear on a prompt."""
+    view = settings.view
+    for folder, store in folders_of(stores(settings), *_MEMORY):
+        role, off = _MEMORY[store.name], None if store.on else f"{store.name} is off"
+        role = Role.LOCAL if role is Role.PRIVATE and folder.is_relative_to(view.root) else role
+        yield InstructionFile(folder / "MEMORY.md", role, "memory", skipped=off, budget=_INDEX)
+        for path in files_under(view, folder, ".md"):
+            yield InstructionFile(path, role, "memory", at_start=False, skipped=off)
