@@ -128,3 +128,18 @@ def test_below_the_limits(scene, load):
     scene.write(BELOW[load]())
     status, output = capped(scene)
     assert status == 0, output
+
+
+def test_a_large_repository_is_not_walked_in_repo_scope(scene):
+    blob = scene.git("hash-object", "-w", os.devnull)
+    entries = "".join(f"100644 {blob}\tsrc/{'package/' * 9}{n}.py\n" for n in range(40_000))
+    command = ["git", "update-index", "--index-info"]
+    subprocess.run(command, input=entries.encode(), cwd=scene.repo, env=scene.env, check=True)
+    scene.write({SHARED: {"autoMemoryEnabled": False}, f"sub/{SHARED}": {}})
+
+    def status(scope):
+        return scene.check("claude-code", {"memory": "off"}, "--scope", scope)["status"]
+
+    assert (status("repo"), status("machine")) == ("pass", "fail")
+    scene.git("add", "sub")
+    assert status("repo") == "fail"

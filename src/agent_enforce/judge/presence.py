@@ -28,7 +28,7 @@ def find_subjects(
     tools = [tool for tool in tools if not only or tool.id in only]
     repository = world.repository
     patterns = sorted({f"*/{name}" for tool in tools for name in tool.signs.nested})
-    nested = repository.matching(patterns, untracked=not world.under_hook) if patterns else []
+    nested = world.repository_files(patterns, scope) if patterns else []
     # Or a commit could pass by deleting the only sign of the tool along with its settings.
     deleted = repository.deleted() if world.under_hook else []
     at_top = {name.lower() for name in world.files.names(repository.root)}

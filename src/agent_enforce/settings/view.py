@@ -188,7 +188,7 @@ class View:
 
     def repository_files(self, *patterns: str) -> list[Path]:
         """What git has or would add, by pathspecs from the root, in which `*` matches `/` too."""
-        found = self._world.repository.matching(patterns, untracked=not self._world.under_hook)
+        found = self._world.repository_files(patterns, self.scope)
         return [self.root / name for name in sorted(set(found))]
 
     def remotes(self) -> list[str]:

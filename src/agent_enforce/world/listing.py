@@ -4,12 +4,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from fnmatch import translate
-from functools import cache
+from functools import cache, cached_property
 
 
 class Listing:
     def __init__(self, names: Iterable[str]) -> None:
-        self._names = sorted(set(names))
+        self._names = sorted(names)
 
     def holds(self, name: str) -> bool:
         """Whether it is a listed file, or a folder with one in it."""
@@ -26,19 +26,35 @@ class Listing:
     def matching(self, patterns: Iterable[str]) -> list[str]:
         """By git pathspecs, in which `*` matches `/` too. The only magic is `:(icase)`."""
         found = set[str]()
-        for clue, pattern in map(_compiled, patterns):
-            found.update(name for name in self._names if clue in name and pattern.match(name))
+        for pathspec in patterns:
+            text = pathspec.removeprefix(":(icase)")
+            if text.startswith(":"):
+                raise ValueError(f"the pathspec {pathspec} has magic other than :(icase)")
+            any_case = text != pathspec
+            candidates = self._names if any_case else self._holding(_clue(text))
+            found.update(name for name in candidates if _compiled(text, any_case).match(name))
         return sorted(found)
+
+    @cached_property
+    def _joined(self) -> str:
+        return "\0".join(["", *self._names, ""])
+
+    def _holding(self, clue: str) -> Iterator[str]:
+        """One search of all the names is far quicker than a look at each."""
+        joined, end = self._joined, 0
+        while 0 <= (at := joined.find(clue, end + 1)) < len(joined):
+            end = joined.index("\0", at)
+            yield joined[joined.rfind("\0", 0, at) + 1 : end]
 
 
 @cache
-def _compiled(pathspec: str) -> tuple[str, re.Pattern[str]]:
-    """With text that every match holds, which is far quicker to look for."""
-    text = pathspec.removeprefix(":(icase)")
-    if text.startswith(":"):
-        raise ValueError(f"the pathspec {pathspec} has magic other than :(icase)")
-    itself_or_inside = rf"{re.escape(text.rstrip('/'))}(?:/|\Z)"
-    expression = f"{itself_or_inside}|{translate(text.replace('[^', '[!'))}"
-    if text != pathspec:
-        return "", re.compile(expression, re.IGNORECASE)
-    return max(re.split(r"[*?]|\[.*\]", text), key=len), re.compile(expression)
+def _clue(pathspec: str) -> str:
+    """Text that every match holds."""
+    return max(re.split(r"[*?]|\[.*\]", pathspec), key=len)
+
+
+@cache
+def _compiled(pathspec: str, any_case: bool) -> re.Pattern[str]:
+    itself_or_inside = rf"{re.escape(pathspec.rstrip('/'))}(?:/|\Z)"
+    expression = f"{itself_or_inside}|{translate(pathspec.replace('[^', '[!'))}"
+    return re.compile(expression, re.IGNORECASE * any_case)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,8 @@ from agent_enforce.world.git import GitError, for_untrusted, git, records
 from agent_enforce.world.listing import Listing
 from agent_enforce.world.relative import relative_name
 from agent_enforce.world.remotes import read_remotes
+
+_LARGE_INDEX = 4 << 20  # about 40,000 files
 
 
 class Standing(Enum):
@@ -28,6 +31,7 @@ class Repository:
         self.main_root = root
         """The main checkout, when `root` is a linked worktree."""
         self.exclude_file: Path | None = None
+        self.is_large = False
 
     def contains(self, real_path: Path) -> bool:
         """Whether a resolved path is among the work tree's files, rather than git's or outside."""
@@ -79,6 +83,8 @@ class Checkout(Repository):
             self.main_root = common.parent
         self._only_config = common / "config" if plain_user else None
         self.exclude_file = common / "info" / "exclude"
+        with suppress(OSError):
+            self.is_large = os.path.getsize(git_dir / "index") > _LARGE_INDEX
         # `git commit -a` stages into an index of its own, which it names to the hook.
         if (index := env.get("GIT_INDEX_FILE")) and (root / index).resolve().parent == git_dir:
             self._env["GIT_INDEX_FILE"] = index

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import date
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -32,6 +32,11 @@ class World(NamedTuple):
     @property
     def under_hook(self) -> bool:
         return self.env.get("PRE_COMMIT") == "1"
+
+    def repository_files(self, patterns: Collection[str], scope: Scope) -> list[str]:
+        """With untracked ones, unless a commit is judged or to find them means a long walk."""
+        tracked_only = self.under_hook or (scope == "repo" and self.repository.is_large)
+        return self.repository.matching(patterns, untracked=not tracked_only)
 
     def own_folder(self, kind: Literal["cache", "state"]) -> Path:
         """Where enforce keeps its own files, outside any repository."""
