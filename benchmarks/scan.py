@@ -108,7 +108,7 @@ def show(name: str, run: Measured) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--compare-mb", type=int, default=50, help="0 skips the comparison")
+    parser.add_argument("--compare-mb", type=int, default=100, help="0 skips the comparison")
     parser.add_argument("--memory-mb", type=int, default=1000, help="0 skips the memory run")
     options = parser.parse_args()
     with TemporaryDirectory() as name:

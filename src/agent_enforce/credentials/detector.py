@@ -152,7 +152,9 @@ def _url_passwords(data: bytes) -> Iterator[Credential]:
 
 
 def _assignments(data: bytes, lower: bytes) -> Iterator[Credential]:
-    for match in (each for end in _NAME_ENDS for each in re.finditer(end + _ASSIGNED, lower)):
+    # Masking a line of settings seldom needs these, and compiling them would slow a check.
+    ends = (end for end in _NAME_ENDS if re.search(end, lower))
+    for match in (each for end in ends for each in re.finditer(end + _ASSIGNED, lower)):
         value, quoted = data[slice(*match.span("value"))].decode(), bool(match["quote"])
         if not quoted:
             value = value.rstrip(",;.)}]")

@@ -32,11 +32,8 @@ def audience(holding: Holding, world: World) -> str | None:
         return "service"
     if not holding.files:
         return "unknown" if holding.unread else None
-    if repository.contains(place):
-        inside = f":(literal){place.relative_to(repository.top_of(place)).as_posix()}"
-        tracked = repository.matching([inside], untracked=False)
-        if any(repository.top_of(place) / name in holding.files for name in tracked):
-            return "repository"
+    if repository.contains(place) and any(map(repository.is_tracked, holding.files)):
+        return "repository"
     if world.platform == "windows":  # access lists decide there, and are not read
         return "unknown"
     widest = max(

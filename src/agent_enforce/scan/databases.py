@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,8 +38,12 @@ def tables(connection: sqlite3.Connection) -> list[str]:
 
 def cells(connection: sqlite3.Connection, table: str) -> Iterator[bytes]:
     quoted = table.replace('"', '""')
-    for row in connection.execute(f'SELECT * FROM "{quoted}"'):
-        for cell in row:
-            if isinstance(cell, bytes):
-                yield from (cell[start : start + BLOCK] for start in range(0, len(cell), BLOCK))
-                yield b"\0"
+    # Through map, so that one huge row is let go before the next is fetched.
+    return chain.from_iterable(map(_blocks, connection.execute(f'SELECT * FROM "{quoted}"')))
+
+
+def _blocks(row: tuple[object, ...]) -> Iterator[bytes]:
+    for cell in row:
+        if isinstance(cell, bytes):
+            yield from (cell[start : start + BLOCK] for start in range(0, len(cell), BLOCK))
+            yield b"\0"
