@@ -17,6 +17,7 @@ from agent_enforce.formats.base import (
 # What must stay at the very top: editors look for the schema directive there.
 _PREAMBLE = rf"{BOM}?(?:#:schema[^\n]*\n)?"
 _COMMENT = r'''(?s)""".*?"""|\'\'\'.*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#[^\r\n]*)'''
+_PLAIN_VALUE = r"""[ \t]*=[ \t]*(true|false|"[^"\\\n]+"|\[[^][#\n]*\])"""
 
 
 class Toml(NamedTuple):
@@ -39,6 +40,8 @@ class Toml(NamedTuple):
 
     def span(self, text: str, key: Key) -> Span:
         """No TOML library gives positions, so swap the value in a copy and see what moved."""
+        if plain := _where_plainly_written(text, str(key[-1]) if key else ""):
+            return plain
         value = lookup(self.parse(text), key)
         while isinstance(value, dict) and value:
             name, value = next(iter(value.items()))
@@ -59,6 +62,14 @@ class Toml(NamedTuple):
             raise MalformedError(str(error)) from None
         edited = tomlrt.dumps(document)
         return preamble + (_keep_comments(body, edited) if change.action == "remove" else edited)
+
+
+def _where_plainly_written(text: str, name: str) -> Span | None:
+    """The usual case, which spares the editor's import: the file holds this name only once."""
+    if not name.isidentifier() or text.count(name) != 1:
+        return None
+    found = re.compile(_PLAIN_VALUE).match(text, text.index(name) + len(name))
+    return found.span(1) if found else None
 
 
 def _apply(document: Any, change: Change) -> None:

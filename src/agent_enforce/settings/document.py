@@ -59,7 +59,7 @@ def parse(text: str, format: Format) -> tuple[Data, Problem | None]:
         return {}, Problem("it is saved as UTF-16; save it as UTF-8", unreadable=True)
     try:
         data = format.parse(text)
-        if not _nests_too_deeply(data):
+        if sum(map(text.count, "{[.")) < _DEEPEST or not _nests_too_deeply(data):
             return data, None
     except MalformedError as error:
         return {}, Problem(str(error), error.offset)
