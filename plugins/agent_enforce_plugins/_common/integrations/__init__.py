@@ -1,0 +1,1 @@
+"""What the agents' `integrations.entries(settings)` have in common."""

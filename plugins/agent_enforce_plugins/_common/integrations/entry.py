@@ -1,0 +1,31 @@
+"""One MCP server, plugin or hook, as a tool's `integrations.entries(settings)` yields it."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from agent_enforce.api import Edit, Finding, Key, Layer
+
+
+class Integration(NamedTuple):
+    kind: Literal["mcp", "plugin", "hook"]
+    label: str
+    """A server's name, a hook's event, a plugin's id. Shown, but never matched."""
+    layer: Layer
+    key: Key
+    """Where it is written in `layer`. Empty for a whole file."""
+    definition: Any = None
+    """As in effect: a table with `command` and `args`, or `url`. A plugin may have `package`."""
+    off: str | None = None
+    """Why it would not start here."""
+    switch_off: Sequence[Edit] = ()
+    plugin: str | None = None
+    """The id of the plugin that it is, or that brings it."""
+    hooks_off: bool = False
+    """For a plugin: it loads, but its hooks do not run."""
+
+    def unless(self, condition: object, why: str) -> "Integration":
+        return self._replace(off=why) if condition and not self.off else self
+
+
+Listed = Integration | Finding
+"""A finding says what could not be listed: an `unknown` or a `limit`."""
