@@ -78,6 +78,13 @@ def test_a_native_installs_path_tells_the_release(scene):
     assert (at_least(scene, "2.1.5"), at_least(scene, "2.1.6")) == ("pass", "fail")
 
 
+def test_another_programs_version_is_not_taken_for_the_tools(scene):
+    wrapper = program(scene, "/opt/node/versions/22.1.0/run", "Now using node v22.1.0\n2.0.5")
+    (scene.bin / "claude").symlink_to(wrapper)
+    scene.write({"/ran": ""})
+    assert (at_least(scene, "2.0.5"), at_least(scene, "2.1")) == ("pass", "fail")
+
+
 def test_npm_on_windows(scene):
     scene.platform, scene.env["PATH"] = "windows", f"{scene.bin};:{scene.env['PATH']}"
     name = "@anthropic-ai/claude-code"

@@ -115,6 +115,8 @@ def test_only_this_repositorys_memory_approval_is_removed(scene, cwd):
         (".github/workflows/a.yml", "steps:\n  - run: copilot -p hi --enable-memory\n", 2),
         ("tools/ask.sh", 'copilot -p "fix #1" \\\r\n  --enable-memory\r\n', 2),
         ("ask.sh", 'copilot -p "see # 1" --enable-memory\n', 1),
+        ("ask.sh", 'copilot -p "Look at\nissue #12" --enable-memory\n', 2),
+        (".github/triage.py", 'run(["copilot", "--enable-memory"])', 1),
         ("web/package.json", '{"scripts": {"a": "copilot -p hi --enable-memory"}}', 1),
         ("scripts/ask", 'run(["copilot", "--enable-memory"])', 1),
         ("Makefile", "# copilot --enable-memory\nask:\n\tcopilot # not --enable-memory\n", None),
@@ -262,3 +264,11 @@ def test_a_downloaded_release_runs_in_place_of_the_packages(scene, update, expec
     scene.env["COPILOT_AUTO_UPDATE"] = update
     assert status(scene, {"min-version": {TOOL: "1.0.78"}}) == expected
     assert status(scene, {"min-version": {TOOL: "2.0"}}) == "fail"
+
+
+def test_a_workflow_that_enables_memory_is_a_sign_of_the_tool(scene):
+    flags = ("--tag", "client", "--scope", "repo")
+    scene.write({".github/workflows/a.yml": "run: make\n"})
+    assert "nothing was judged" in scene.run(*flags).out
+    scene.write({".github/workflows/a.yml": "run: copilot -p x --enable-memory\n"})
+    assert scene.run(*flags).code == 1

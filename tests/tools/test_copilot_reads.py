@@ -126,9 +126,21 @@ def test_a_managed_rule_leaves_the_search_tool_open(scene):
     assert scene.check(TOOL, rule)["message"] == "its search tool can read secrets, .env"
     verdict = scene.fix(TOOL, rule, *FLAGS)
     assert verdict["status"] == "pass"
-    assert any("new or deeper match" in each for each in verdict["limits"])
+    assert any("a new match" in each for each in verdict["limits"])
     denied = (str(scene.path(name)) for name in ("secrets", ".env"))
     assert json.loads(scene.read(USER)) == sandbox(*denied)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "file", "named"),
+    [("*.pem", "certs/a.pem", "certs/a.pem"), ("vault/", "a/b/vault/k", "a/b/vault")],
+)
+def test_a_deeper_match_is_open_to_search_too(scene, pattern, file, named):
+    rule = {"deny-read": [pattern]}
+    scene.write({MANAGED: rules("Read(*.pem)", "Read(vault/**)"), file: ""})
+    assert scene.check(TOOL, rule)["message"] == f"its search tool can read {named}"
+    assert scene.fix(TOOL, rule, *FLAGS)["status"] == "pass"
+    assert json.loads(scene.read(USER)) == sandbox(str(scene.path(named)))
 
 
 def test_a_deny_list_alone_stops_headless_runs(scene):
@@ -214,3 +226,9 @@ def test_the_exported_rule_holds_the_real_view_tool_but_not_search(scene, agent)
     assert "CANARY" not in secret
     assert "ordinary" in ordinary
     assert "secrets/k" in agent.search("CANARY")
+
+
+@pytest.mark.parametrize("value", [None, 5])
+def test_denied_paths_that_are_no_list(scene, value):
+    scene.write({USER: {"sandbox": {"userPolicy": {"filesystem": {"deniedPaths": value}}}}})
+    assert scene.fix(TOOL, SECRETS, *FLAGS)["status"] == "fail"

@@ -1,6 +1,7 @@
 """Cursor, as its docs describe it. No release is run."""
 
 import json
+import sys
 
 import pytest
 
@@ -132,3 +133,13 @@ def test_what_the_docs_leave_open_never_passes(scene):
 def test_controls_without_a_file(scene, rule, status):
     scene.write(COVERED)
     assert scene.check("cursor", rule)["status"] == status
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the command is a shell script")
+@pytest.mark.parametrize(
+    ("floor", "expected"), [("2.1", "unknown"), ("2025.09", "pass"), ("2026.01", "fail")]
+)
+def test_a_dated_release_does_not_meet_the_editors_floor(scene, floor, expected):
+    scene.write({"/bin/cursor-agent": "#!/bin/sh\necho 2025.09.18-7ae6800\n"})
+    scene.path("/bin/cursor-agent").chmod(0o755)
+    assert scene.check("cursor", {"min-version": {"cursor": floor}})["status"] == expected

@@ -160,3 +160,12 @@ def test_paths_from_the_repository_neither_crash_nor_quote(scene):
     verdict = scene.check(TOOL, SECRETS)
     assert verdict["status"] == "fail"
     assert "canary-value" not in json.dumps(verdict)
+
+
+@pytest.mark.parametrize(("decision", "after"), [("allow", "fail"), ("deny", "pass")])
+def test_a_plain_fix_wakes_no_rule_that_allows(scene, decision, after):
+    dormant = rule("rm", "run_shell_command", decision)
+    scene.write({USER: {"policyPaths": ["~/company"]}, POLICY: dormant})
+    assert scene.fix(TOOL, SECRETS)["status"] == after
+    assert scene.path(WORKSPACE).exists() == (after == "pass")
+    assert scene.fix(TOOL, SECRETS, "--unsafe-fixes")["status"] == "pass"

@@ -108,3 +108,10 @@ def test_geminis_sandbox_keeps_the_shell_out(scene):
     output = agent.shell(command)
     assert "ordinary" in output
     assert "canary" not in output
+
+
+@pytest.mark.parametrize("entry", ["$HOME", "${HOME}/.ssh"])
+def test_an_included_home_folder_is_seen_in_repo_scope(scene, entry):
+    scene.write({".gemini/settings.json": {"context": {"includeDirectories": [entry]}}})
+    verdict = scene.check("gemini-cli", {"deny-read": ["~/.ssh/"]}, "--scope", "repo")
+    assert verdict["status"] == "fail"

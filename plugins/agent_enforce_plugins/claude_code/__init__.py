@@ -8,9 +8,14 @@ CLAUDE_CODE = Tool(
     proven=("2.1.358",),
     evidence="macOS, Windows and MDM rest on its docs",
     signs=Signs(
-        repository=(".claude", "CLAUDE.md"),
+        repository=(".claude", "CLAUDE.md", ".mcp.json"),
         local=(".claude/settings.local.json",),
-        nested=(".claude/settings.json", ".claude/settings.local.json"),
+        nested=(
+            ".claude/settings.json",
+            ".claude/settings.local.json",
+            ".claude/agents/",
+            ".mcp.json",
+        ),
         home=(".claude", ".claude.json"),
         commands=("claude",),
         variables=("CLAUDE_CONFIG_DIR",),

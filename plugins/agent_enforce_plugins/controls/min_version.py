@@ -14,6 +14,10 @@ from agent_enforce.api import (
 )
 
 
+def _is_a_date(version: str) -> bool:
+    return 2000 <= version_key(version)[0][0] < 2100
+
+
 def _check(settings: Settings, floors: dict[str, str]) -> Iterator[Finding]:
     view = settings.view
     floor = floors.get(view.tool_id)
@@ -32,6 +36,12 @@ def _check(settings: Settings, floors: dict[str, str]) -> Iterator[Finding]:
         yield unknown(
             f"the release of {view.show(release.program)} cannot be told",
             "no package names it, and a command inside the repository is never run",
+        )
+    elif _is_a_date(release.version) != _is_a_date(floor):
+        yield unknown(
+            f"release {release.version} of {view.show(release.program)} is not numbered"
+            f" as {floor} is",
+            "only one of the two is a date; give the floor in this command's own numbering",
         )
     elif version_key(release.version) < version_key(floor):
         message = f"release {release.version} is older than {floor}"

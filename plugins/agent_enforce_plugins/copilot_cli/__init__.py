@@ -11,9 +11,12 @@ COPILOT_CLI = Tool(
         repository=(
             ".github/copilot",
             ".github/copilot-instructions.md",
+            ".github/hooks",
+            ".github/mcp.json",
             ".github/workflows/copilot-setup-steps.yml",
         ),
         local=(".github/copilot/settings.local.json",),
+        mentions=((".github/workflows/*", "--enable-memory"),),
         home=(".copilot",),
         commands=("copilot",),
         variables=("COPILOT_HOME",),

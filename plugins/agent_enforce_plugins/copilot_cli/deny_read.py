@@ -112,8 +112,8 @@ def _commands(settings: CopilotSettings, sandbox: Sandbox, paths: DeniedPaths) -
         )
     else:
         yield limit(
-            f"its search tool can read a new or deeper match of {_listed(missing)}:"
-            " only the sandbox holds it, by exact paths"
+            f"its search tool can read a new match of {_listed(missing)}, or a deeper one that git"
+            " ignores: only the sandbox holds it, by exact paths"
         )
 
 
@@ -141,7 +141,10 @@ def _exact_paths(view: View, paths: DeniedPaths, patterns: list[PathPattern]) ->
         )
         glob = path_glob(pattern.relative).under(base.as_posix())
         parents = Path(pattern.relative.removeprefix("**/")).parent
-        for folder in dict.fromkeys([base / parents, base, view.cwd]):
+        name_in_git = f"*/{pattern.relative.rpartition('/')[2]}"
+        in_git = [] if pattern.in_home else view.repository_files(name_in_git, f"{name_in_git}/*")
+        deeper = (each for path in in_git for each in path.parents if base in each.parents)
+        for folder in dict.fromkeys([base / parents, base, view.cwd, *deeper]):
             found += [
                 path
                 for path in (folder / name for name in view.names(folder))
@@ -154,7 +157,7 @@ def _exact_paths(view: View, paths: DeniedPaths, patterns: list[PathPattern]) ->
 def _deny(settings: CopilotSettings, sandbox: Sandbox, found: list[Path]) -> Fix | None:
     """By absolute path, since the user file holds in every repository."""
     found = [each for each in found if not sandbox.stops_view(each.as_posix())]
-    if not found:
+    if not found or not settings.user.active:
         return None
     written = settings.user.get(*DENIED, default=[])
     edits = settings.user.append(DENIED, *(str(each) for each in found if str(each) not in written))

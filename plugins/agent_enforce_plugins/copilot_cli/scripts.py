@@ -5,15 +5,18 @@ from itertools import islice
 
 from agent_enforce.api import Lines, Place, Role, View
 
+_PROGRAMS = ("py", "js", "mjs", "ts")
 _SCRIPTS = (
     *(f"*.{end}" for end in ("sh", "bash", "zsh", "fish", "ps1", "cmd", "bat", "mk")),
+    *(f"{folder}/*.{end}" for folder in (".github", "ci", "tools") for end in _PROGRAMS),
     *(f"{folder}/*.{end}" for folder in (".*", "ci") for end in ("yml", "yaml")),
     *(f"*{name}" for name in ("Makefile", "justfile", "Dockerfile", "package.json")),
     *(f"*{name}.y*ml" for name in ("action", "Taskfile", "compose", "pipelines", "-ci")),
     *(f"{folder}/*" for folder in ("bin", "script", "scripts", ".github/scripts", ".husky")),
 )
 _MOST_PLACES = 20
-_QUOTED_OR_COMMENT = re.compile(r"""(?i)("[^"]*"|'[^']*')|(?<!\S)#.*|^\s*(?://|::|rem\s).*""")
+# `#12` is an issue's number, in a prompt that runs over several lines.
+_QUOTED_OR_COMMENT = re.compile(r"""(?i)("[^"]*"|'[^']*')|(?<!\S)#(?!\d).*|^\s*(?://|::|rem\s).*""")
 
 
 def passing(view: View, flag: str) -> list[Place]:

@@ -116,11 +116,11 @@ def _no_ignore(settings: GeminiSettings, paths: DeniedPaths, engine: Engine) -> 
     if call := next((each for each in calls if not engine.refuses("grep_search", **each)), None):
         rule = engine.decides("grep_search", **call)
         places = [rule.place._replace(note="this allows it")] if rule else []
-        edits = add_rules(settings, [_NO_IGNORE, *_edit_rules(paths)])
+        rules = [_NO_IGNORE, *_edit_rules(paths)]
         yield fails(
             "its search reads ignored files when the model passes no_ignore",
             [*places, *_unloaded_policies(settings)],
-            Fix("add a policy rule that refuses no_ignore", edits),
+            add_rules(settings, "add a policy rule that refuses no_ignore", rules),
         )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from agent_enforce.api import Edit, Finding, Fix, fails, holds, limit
+from agent_enforce.api import Edit, Finding, fails, holds, limit
 from agent_enforce_plugins._common.gemini_family.layers import strings_in
 from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
 from agent_enforce_plugins.gemini_cli.memory import AUTO_MEMORY
@@ -26,10 +26,10 @@ def check(settings: GeminiSettings, want: object) -> Iterator[Finding]:
         if not all(engine.refuses(tool, file_path=path) for tool in _WRITERS)
     ]
     if writable:
-        edits = add_rules(settings, list(map(_rule, writable)))
+        rules = list(map(_rule, writable))
         yield fails(
             f"it can save notes to the global {', '.join(writable)}, which every project loads",
-            fix=Fix("add a policy rule that refuses those writes", edits),
+            fix=add_rules(settings, "add a policy rule that refuses those writes", rules),
         )
         return
     rule = engine.decides(_WRITERS[0], file_path=files["GEMINI.md"])

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from agent_enforce.api import Edit, Layer, Place, Role
+from agent_enforce.api import Edit, Fix, Layer, Place, Role
 from agent_enforce_plugins._common.gemini_family.layers import extend
-from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
+from agent_enforce_plugins.gemini_cli.layers import GeminiSettings, load
 from agent_enforce_plugins.gemini_cli.policy_files import (
     USER_TIER,
     policy_file,
@@ -18,6 +18,7 @@ from agent_enforce_plugins.gemini_cli.policy_files import (
 
 _OWN_FILE = "enforce.toml"
 _IN_REPOSITORY = f".gemini/policies/{_OWN_FILE}"
+_USER_FOLDER = "~/.gemini/policies"
 _FROM_SETTINGS = [
     ("exclude", "deny", 400),
     ("confirmationRequired", "ask_user", 350),
@@ -97,7 +98,25 @@ def denial(tools: list[str], pattern: str) -> dict[str, Any]:
     return {"toolName": tools, "argsPattern": pattern, "decision": "deny", "priority": 999}
 
 
-def add_rules(settings: GeminiSettings, rules: list[dict[str, Any]]) -> list[Edit]:
+def add_rules(settings: GeminiSettings, description: str, rules: list[dict[str, Any]]) -> Fix:
+    edits = _edits_for(settings, rules)
+    if any(edit.change.value == _USER_FOLDER for edit in edits) and _dormant_grants(settings):
+        caution = f", which switches the rules that allow in {_USER_FOLDER} back on"
+        return Fix(description + caution, edits, unsafe=True)
+    return Fix(description, edits)
+
+
+def _dormant_grants(settings: GeminiSettings) -> bool:
+    """Whether the user's folder, which `policyPaths` has switched off, holds more than denials."""
+    machine = load(settings.view.widest)
+    view, folder = machine.view, machine.config_dir / "policies"
+    loaded = user_sources(machine)
+    paths = (folder / name for name in view.names(folder) if name.endswith(".toml"))
+    files = (policy_file(view, p, Role.USER) for p in paths if {p, folder}.isdisjoint(loaded))
+    return any(rule["decision"] != "deny" for file in files for rule in _written(file))
+
+
+def _edits_for(settings: GeminiSettings, rules: list[dict[str, Any]]) -> list[Edit]:
     """To the repository if it is trusted, and else to the user's policies."""
     view, workspace = settings.view, settings.named("workspace")
     sources = user_sources(settings)
@@ -110,7 +129,7 @@ def add_rules(settings: GeminiSettings, rules: list[dict[str, Any]]) -> list[Edi
             return []
         # The file, not its folder, which may hold rules that allow. Any entry switches off the
         # user's folder, so that is named too.
-        entries = [_IN_REPOSITORY] + ["~/.gemini/policies"] * (not workspace.get("policyPaths"))
+        entries = [_IN_REPOSITORY] + [_USER_FOLDER] * (not workspace.get("policyPaths"))
         return _append(file, rules) + extend(workspace, ("policyPaths",), entries)
     folders = (s for s in sources if s.suffix != ".toml" and not s.is_relative_to(view.root))
     folder = next(folders, None)

@@ -3,6 +3,7 @@
 from agent_enforce.api import Signs, Tool, deferred, hookimpl
 
 FILES = ("opencode.json", "opencode.jsonc")
+_AGENT_FOLDERS = ("agent/", "agents/", "mode/", "modes/")
 
 OPENCODE = Tool(
     id="opencode",
@@ -11,7 +12,7 @@ OPENCODE = Tool(
     evidence="macOS, Windows and MDM rest on its source and docs",
     signs=Signs(
         repository=(*FILES, ".opencode"),
-        nested=(*FILES, *(f".opencode/{name}" for name in FILES)),
+        nested=(*FILES, *(f".opencode/{name}" for name in (*FILES, *_AGENT_FOLDERS))),
         home=(".config/opencode", ".opencode", ".local/share/opencode"),
         commands=("opencode",),
         variables=("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"),

@@ -1,6 +1,7 @@
 """Which tools to judge: those named, and those that there are signs of."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +28,8 @@ def find_subjects(
 ) -> list[Subject]:
     tools = [tool for tool in tools if not only or tool.id in only]
     repository = world.repository
-    patterns = sorted({f"*/{name}" for tool in tools for name in tool.signs.nested})
+    names = {name for tool in tools for name in tool.signs.nested}
+    patterns = sorted(f"*/{name}" + "*" * name.endswith("/") for name in names)
     nested = world.repository_files(patterns, scope) if patterns else []
     # Or a commit could pass by deleting the only sign of the tool along with its settings.
     deleted = repository.deleted() if world.under_hook else []
@@ -51,10 +53,9 @@ def find_subjects(
     for tool in tools:
         signs = tool.signs
         subfolders = {
-            repository.root / path.removesuffix(name)
+            repository.root / folder
             for path in nested
-            for name in signs.nested
-            if path.endswith(f"/{name}") and _is_there(world, path)
+            if (folder := _holding(path, signs.nested)) and _is_there(world, path)
         }
         here = seen[tool.id]
         in_repository = (
@@ -64,12 +65,32 @@ def find_subjects(
             or any(
                 f"{path}/".startswith(f"{name}/") for path in deleted for name in signs.repository
             )
+            or any(_is_mentioned(world, scope, *each) for each in signs.mentions)
         )
         on_machine = scope == "machine" and (tool.id in only or _is_installed(world, tool))
         if in_repository or on_machine or (here and scope == "machine"):
             presence = Presence(tool.id, in_repository, on_machine, signs.commands, signs.packages)
             subjects.append(Subject(tool, presence, sorted(subfolders)))
     return subjects
+
+
+def _is_mentioned(world: World, scope: Scope, pathspec: str, text: str) -> bool:
+    for name in world.repository_files([pathspec], scope):
+        with suppress(OSError):
+            if text.encode() in (world.files.read(world.repository.root / name) or b""):
+                return True
+    return False
+
+
+def _holding(path: str, names: Iterable[str]) -> str:
+    """The subfolder that `path` belongs to, if any. The longest name that fits decides."""
+    splits = ((name, *f"/{path}".rpartition(f"/{name}")) for name in names)
+    folders = (
+        folder[1:]
+        for name, folder, found, rest in splits
+        if found and (name[-1] == "/" or not rest)
+    )
+    return min(folders, key=len, default="")
 
 
 def _is_there(world: World, name: str) -> bool:

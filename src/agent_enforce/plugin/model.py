@@ -28,7 +28,9 @@ class Signs(NamedTuple):
     local: tuple[str, ...] = ()
     """Files inside those folders that belong to one machine."""
     nested: tuple[str, ...] = ()
-    """Files that give a subfolder settings of its own."""
+    """Files, and folders ending in `/`, that give a subfolder settings of its own."""
+    mentions: tuple[tuple[str, str], ...] = ()
+    """Pairs of a git pathspec, and text that shows the tool in use if such a file holds it."""
     home: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()

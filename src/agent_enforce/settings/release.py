@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _VERSION = r"\d{1,9}(?:\.\d{1,9})+(?:-[\w.-]+)?"
 # Native installers and Homebrew keep each release under its number.
-_IN_A_PATH = rf"/(?:versions|Cellar/[^/]+|Caskroom/[^/]+)/({_VERSION})(?:_\d+)?(?:/[^/]+)?$"
+_IN_A_PATH = rf"/(?:([^/]+)/versions|(?:Cellar|Caskroom)/([^/]+))/({_VERSION})(?:_\d+)?(?:/[^/]+)?$"
 
 
 class Release(NamedTuple):
@@ -25,12 +25,12 @@ def find_release(view: "View", *, may_run: bool = True) -> Release | None:
     program = next(filter(None, map(view.which, view.commands)), None)
     if program is None:
         return None
-    in_path = re.search(_IN_A_PATH, view.resolve(program).as_posix())
-    version = _from_package(view, program) or (in_path and in_path[1])
+    version = _from_package(view, program) or _from_path(view, program)
     if not version and may_run:
-        printed = re.search(_VERSION, view.version_output(program) or "")
-        version = printed and printed[0].rstrip(".")
-    return Release(program, version or None)
+        printed = re.findall(_VERSION, view.version_output(program) or "")
+        # A wrapper may print other programs' versions too, and the lowest cannot pass falsely.
+        version = min((each.rstrip(".") for each in printed), key=version_key, default=None)
+    return Release(program, version)
 
 
 def version_key(version: str) -> tuple[tuple[int, ...], bool, list[str]]:
@@ -38,6 +38,11 @@ def version_key(version: str) -> tuple[tuple[int, ...], bool, list[str]]:
     number, _, suffix = version.strip().removeprefix("v").partition("-")
     parts = [int(part) for part in number.split(".")]
     return (*parts, *[0] * (4 - len(parts))), not suffix, [n.zfill(9) for n in suffix.split(".")]
+
+
+def _from_path(view: "View", program: Path) -> str | None:
+    found = re.search(_IN_A_PATH, view.resolve(program).as_posix())
+    return found[3] if found and program.stem in (found[1] or found[2]) else None
 
 
 def _from_package(view: "View", program: Path) -> str | None:

@@ -1,5 +1,6 @@
 """Ignore files, which count in the starting folder alone, and the search that heeds them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
@@ -135,6 +136,8 @@ def included_folders(settings: FamilySettings, paths: DeniedPaths) -> Iterator[F
 
 def _opened_by(view: View, paths: DeniedPaths, included: str) -> list[PathPattern]:
     anchors = view.anchors
+    # Repo scope knows no variables, but these mean the same on every machine.
+    included = re.sub(r"^\$(HOME\b|USERPROFILE\b|\{(HOME|USERPROFILE)\})", "~", included)
     path = in_folder(included, Path(anchors.cwd), Path(anchors.home))
     folder = (view.resolve(path) if view.scope == "machine" else path).as_posix()
 
