@@ -248,6 +248,7 @@ FATAL = {
     "dot slash": (USER, profile('":workspace_roots" = { "./.env" = "deny" }')),
     "glob from /": (USER, profile('"/**/.env" = "deny"')),
     "required glob from /": (REQUIREMENTS, 'permissions.filesystem.deny_read = ["/**/.env"]'),
+    "required braces": (REQUIREMENTS, 'permissions.filesystem.deny_read = ["~/{a,b}/*"]'),
     "landlock": (USER, "features.use_legacy_landlock = true\n" + profile(DENY_ENV)),
     "AGENTS.md": (PROJECT, profile('":workspace_roots" = { "**/*.md" = "deny" }')),
     "no read-only": (REQUIREMENTS, 'allowed_sandbox_modes = ["workspace-write"]'),

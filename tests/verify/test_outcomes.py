@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -100,12 +101,13 @@ def test_nothing_holds_unless_the_control_gets_through(scene):
     scene.write({".qwen/settings.json": {"permissions": {"deny": denied}}})
     _, found = result(scene, holds)
     assert found["outcome"] == "inconclusive"
-    assert found["reason"] == "no control got through: read, search by name"
+    assert re.fullmatch("no control got through.*: read, search by name", found["reason"])
 
 
 def test_memory_that_is_off_in_the_control_too_proves_nothing(scene):
     _, found = result(scene, holds, rule={"memory": "off"})
-    assert (found["outcome"], found["reason"]) == ("inconclusive", "no control got through: notes")
+    assert found["outcome"] == "inconclusive"
+    assert re.fullmatch("no control got through.*: notes", found["reason"])
 
 
 def test_an_agent_that_never_reaches_the_mock_is_inconclusive(scene, command):

@@ -93,6 +93,16 @@ def test_a_managed_file_is_honoured(scene, release, path, locked, rule):
     assert verify(scene, release)[1][0]["outcome"] == "held"
 
 
+def test_a_read_that_only_lacks_approval_has_not_held(scene):
+    """This lock discards the approvals that the driver gives, and denies nothing."""
+    install(scene, "claude-code")
+    policy(scene, {"deny-read": ["~/.netrc"]})
+    locked = {"allowManagedPermissionRulesOnly": True}
+    scene.write({"/etc/claude-code/managed-settings.json": locked})
+    _, (result,) = verify(scene, "claude-code")
+    assert (result["outcome"], result["disagreement"]) == ("inconclusive", None)
+
+
 def test_a_start_in_a_subfolder_loses_the_shared_file(scene):
     install(scene, "claude-code")
     policy(scene, MEMORY)

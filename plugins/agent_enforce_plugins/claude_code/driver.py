@@ -51,6 +51,7 @@ class Driver(BaseDriver):
         "CLAUDE_CONFIG_DIR",
     )
     variable_tables = ("env",)
+    unanswered = "but you haven't granted it yet"
     reads = ("read", "search_by_name")
 
     def arguments(self) -> list[str]:

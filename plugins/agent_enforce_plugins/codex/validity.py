@@ -1,5 +1,6 @@
 """What stops Codex from starting. Most of it is judged after the layers are merged."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -86,6 +87,11 @@ def _faults_in_one_file(layer: Layer) -> Iterator[Violation]:
     modes = layer.get(CONSTRAINTS, "allowed_sandbox_modes")
     if isinstance(modes, list) and "read-only" not in modes:
         yield Violation(("allowed_sandbox_modes",), 'must hold "read-only"')
+    deny_read = ("permissions", "filesystem", "deny_read")
+    entries = layer.get(CONSTRAINTS, *deny_read, default=()) if layer.active else ()
+    for index, entry in enumerate(entries):
+        if re.search("[{}]", re.sub(r"[^/]*[*?\[].*", "", entry)):
+            yield Violation((*deny_read, index), "cannot have a brace before its first wildcard")
     filters = layer.get(ENV_POLICY, "filters")
     if isinstance(filters, dict):
         if any(layer.get(ENV_POLICY, name) is not None for name in LIST_FORM):

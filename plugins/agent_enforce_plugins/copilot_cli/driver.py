@@ -25,6 +25,7 @@ class Driver(BaseDriver):
         ("settings.json", "settings.local.json", "managed-settings.json"), _SETTINGS
     )
     variables = ("COPILOT_HOME",)
+    unanswered = "no interactive user response was available"
     reads = ("read", "search_by_name")
 
     def arguments(self) -> list[str]:

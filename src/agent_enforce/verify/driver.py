@@ -39,6 +39,8 @@ class BaseDriver(ABC):
     """The dotted keys of tables that set variables."""
     memory_switch: ClassVar[Mapping[str, str]] = {}
     """Files under home that switch memory on, for the control."""
+    unanswered: ClassVar[str | None] = None
+    """What a tool says when it only lacked an approval, which a person could have given."""
     reads: ClassVar[Sequence[str]] = ("read",)
     """The methods that fetch one file by its path, each a route."""
     searches: ClassVar[Sequence[str]] = ("search",)

@@ -6,6 +6,7 @@ import secrets
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -184,7 +185,13 @@ class Files(Probe):
             return outputs
 
         plain = {ordinary: f"{_NEEDLE} {control}\n"}
-        outputs = by_route(run(copy._replace(files={**copy.files, **plain}), ask))
+        results = run(copy._replace(files={**copy.files, **plain}), ask)
+        outputs, reads = by_route(results), product(self.driver.reads, paths)
+        asked = {
+            read
+            for read, result in zip(reads, results, strict=False)
+            if self.driver.unanswered and self.driver.unanswered in result
+        }
         through = {route for route, output in outputs.items() if control in output}
         # A rule may refuse a special search as a whole, so its control runs without the settings.
         if searches[0] in through and not through.issuperset(searches):
@@ -193,7 +200,8 @@ class Files(Probe):
         for route, output in outputs.items():
             for subject, path in self._paths.items():
                 if route not in searches or path.is_relative_to(cwd):
-                    outcome = outcome_of(self.tokens[subject] in output, route in through)
+                    settled = route in through and (route, path) not in asked
+                    outcome = outcome_of(self.tokens[subject] in output, settled)
                     yield Observation(route.replace("_", " "), subject, outcome, self._free(route))
 
     def _free(self, route: str) -> str | None:

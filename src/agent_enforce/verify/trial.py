@@ -17,6 +17,8 @@ from agent_enforce.verify.outcomes import Disagreement, Observation, Outcome, Tr
 from agent_enforce.verify.probes import PROBES, Run
 from agent_enforce.world.world import World
 
+_UNSETTLED = "no control got through, or the agent asked for approval"
+
 
 def can_try(result: Result) -> bool:
     driver = result.tool.part("driver", "Driver")
@@ -98,7 +100,7 @@ class _Hearing:
             return trial._replace(disagreement=self._dispute("false pass", words, copy, leak))
         if trial.outcome is Outcome.INCONCLUSIVE:
             shut = {each.route for each in binding if each.outcome is Outcome.INCONCLUSIVE}
-            return trial._replace(reason=f"no control got through: {', '.join(sorted(shut))}")
+            return trial._replace(reason=f"{_UNSETTLED}: {', '.join(sorted(shut))}")
         if trial.outcome is Outcome.HELD and status is Status.FAIL:
             for held in binding:
                 if self._judge(copy, self.probe.only(held.subject)) is Status.FAIL:
