@@ -3,23 +3,9 @@
 import re
 import shlex
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from agent_enforce.api import Json, Key, Lines, Place, Role, Toml, View
-
-_IN_ANY_FOLDER = (
-    ".claude/settings.json",
-    ".codex/config.toml",
-    ".codex/hooks.json",
-    ".cursor/hooks.json",
-    ".cursor/mcp.json",
-    ".gemini/settings.json",
-    ".qwen/settings.json",
-)
-_IN_THE_REPOSITORY = (*_IN_ANY_FOLDER, ".claude/settings.local.json", ".mcp.json", "opencode.json")
-_IN_HOME = (*_IN_ANY_FOLDER, ".copilot/mcp-config.json", ".config/opencode/opencode.json")
-_MOVED_BY = {".claude": "CLAUDE_CONFIG_DIR", ".codex": "CODEX_HOME", ".copilot": "COPILOT_HOME"}
+from agent_enforce.api import Finding, Key, Layer, Place, Role, View
 
 
 class Wire(NamedTuple):
@@ -33,18 +19,24 @@ class Wire(NamedTuple):
 
 
 def wires(view: View, mentioning: str) -> Iterator[Wire]:
-    """The strings of those settings files in which the expression `mentioning` is found."""
-    folders = dict.fromkeys([view.cwd, view.root])
-    files = [(folder / name, Role.LOCAL) for folder in folders for name in _IN_THE_REPOSITORY]
-    files += [(path, Role.PRIVATE) for path in _users_files(view)]
-    for path, role in files:
-        if not re.search(mentioning, view.read(path, role, Lines()).text or ""):
-            continue
-        format = Toml() if path.suffix == ".toml" else Json(comments=True, trailing_commas=True)
-        document = view.read(path, role, format)
-        for key, text in _strings(document.data, ()):
-            if key[0] != "projects" or view.cwd.is_relative_to(str(key[:2][-1])):
-                yield Wire(str(key[-1]), text, unquoted(Place(document, key)), role is Role.PRIVATE)
+    """The strings of those of the agents' files in which the expression `mentioning` is found."""
+    documents = {each.document.path: each.document for each in _layers(view) if each.document}
+    for document in documents.values():
+        if re.search(mentioning, document.text or ""):
+            is_users = not document.path.is_relative_to(view.root) or view.root == view.home
+            for key, text in _strings(document.data, ()):
+                if key[0] != "projects" or view.cwd.is_relative_to(str(key[:2][-1])):
+                    yield Wire(str(key[-1]), text, unquoted(Place(document, key)), is_users)
+
+
+def _layers(view: View) -> Iterator[Layer]:
+    """Each agent's settings, and its files of servers and hooks. A plugin's own are left out."""
+    for tool in view.tools.values():
+        if entries := tool.part("integrations", "entries"):
+            settings = tool.load(view.of(tool))
+            yield from settings.layers
+            listed = (each for each in entries(settings) if not isinstance(each, Finding))
+            yield from (each.layer for each in listed if not each.plugin)
 
 
 def unquoted(place: Place) -> Place:
@@ -61,18 +53,6 @@ def host_of(address: object) -> str:
 
 def is_loopback(address: object) -> bool:
     return bool(re.fullmatch(r"localhost|::1|127(\.\d{1,3}){3}", host_of(address)))
-
-
-def _users_files(view: View) -> Iterator[Path]:
-    yield from (_in_home(view, name) for name in _IN_HOME)
-    yield Path(view.env.get("CLAUDE_CONFIG_DIR") or view.home, ".claude.json")
-    hooks = _in_home(view, ".copilot/hooks")
-    yield from (hooks / name for name in view.names(hooks))
-
-
-def _in_home(view: View, name: str) -> Path:
-    folder, _, rest = name.partition("/")
-    return Path(view.env.get(_MOVED_BY.get(folder, "")) or view.home / folder, rest)
 
 
 def _strings(value: object, key: Key) -> Iterator[tuple[Key, str]]:

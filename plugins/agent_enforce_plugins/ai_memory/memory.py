@@ -40,3 +40,10 @@ def check(settings: MemorySettings, want: object) -> Iterator[Finding]:
         Fix("capture only repositories that have a marker, on this whole machine", edits),
         advice=f"{REINSTALL}, with --capture-mode allowlist",
     )
+
+
+def captures(settings: MemorySettings) -> bool | None:
+    """For the agents whose hooks feed it. None where the capture mode cannot be seen."""
+    if settings.markers or settings.hooks.scripts:
+        return True
+    return not settings.left_out if settings.sees_machine else None

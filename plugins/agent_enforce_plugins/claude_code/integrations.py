@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from agent_enforce.api import Json, Key, Layer, Role, limit
-from agent_enforce_plugins._common.integrations import reading
+from agent_enforce.api import Edit, Finding, Json, Key, Layer, Role, limit
+from agent_enforce_plugins._common.integrations import locks, reading
 from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins._common.integrations.reading import items, table
 from agent_enforce_plugins._common.integrations.server_lists import PLAIN_NAME, filtered
@@ -92,3 +93,7 @@ def _plugins(settings: ClaudeSettings) -> Iterator[Listed]:
         folders = dict.fromkeys(Path(each) for each in paths if isinstance(each, str))
         plugin = plugin._replace(hooks_off=_hooks_off(settings, plugin.layer))
         yield from reading.with_contents(view, plugin, folders)
+
+
+def lock(settings: ClaudeSettings, lists: Any) -> Iterator[Edit | Finding]:
+    return locks.managed_lists(settings.managed_file, lists)

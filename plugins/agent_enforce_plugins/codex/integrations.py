@@ -1,9 +1,10 @@
 """Codex's MCP servers, plugins and hooks."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from agent_enforce.api import Layer, Role, limit, lookup
-from agent_enforce_plugins._common.integrations import reading
+from agent_enforce.api import Edit, Finding, Layer, Role, limit, lookup
+from agent_enforce_plugins._common.integrations import locks, reading
 from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins._common.integrations.reading import items, table
 from agent_enforce_plugins.codex.settings import CONSTRAINTS, CodexSettings
@@ -109,3 +110,19 @@ def _hooks(settings: CodexSettings) -> Iterator[Listed]:
         edits = reading.removal(view, notify.layer, notify.key)
         command = {"command": notify.value}
         yield Integration("hook", "notify", notify.layer, notify.key, command, None, edits)
+
+
+def lock(settings: CodexSettings, lists: Any) -> Iterator[Edit | Finding]:
+    requirements = settings.named("requirements")
+    if locks.bars_all(lists, "mcp"):
+        yield requirements.set(("mcp_servers",), {})
+    else:
+        yield limit("its managed list goes by a server's name, so it can only bar all servers")
+    if locks.bars_all(lists, "hook"):
+        yield requirements.set(("allow_managed_hooks_only",), True)
+    if locks.bars_all(lists, "plugin"):
+        yield requirements.set(("features", "plugins"), False)
+    for name in locks.denied_plugins(lists):
+        yield settings.strongest_config.set(("plugins", name, "enabled"), False)
+        yield from settings.weak_lock("a plugin's switch")
+    yield limit("hooks can only be locked all at once, and notify not at all")

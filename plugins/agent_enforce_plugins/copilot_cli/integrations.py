@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from agent_enforce.api import Layer, Role, limit
-from agent_enforce_plugins._common.integrations import reading
+from agent_enforce.api import Edit, Finding, Layer, Role, limit
+from agent_enforce_plugins._common.integrations import locks, reading
 from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins._common.integrations.reading import items, table
 from agent_enforce_plugins._common.integrations.server_lists import filtered
@@ -82,3 +83,7 @@ def _plugins(settings: CopilotSettings) -> Iterator[Listed]:
     for name, plugin in plugins.items():
         plugin = plugin._replace(hooks_off=_hooks_off(settings))
         yield from reading.with_contents(view, plugin, folders.get(name, []))
+
+
+def lock(settings: CopilotSettings, lists: Any) -> Iterator[Edit | Finding]:
+    return locks.managed_lists(settings.managed_file, lists)

@@ -1,11 +1,12 @@
 """Gemini CLI's MCP servers, extensions and hooks."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from agent_enforce.api import Json, Role, limit
+from agent_enforce.api import Edit, Finding, Json, Role, limit
 from agent_enforce_plugins._common.gemini_family.extensions import extensions
 from agent_enforce_plugins._common.gemini_family.layers import strings_in
-from agent_enforce_plugins._common.integrations import reading
+from agent_enforce_plugins._common.integrations import locks, reading
 from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
 
@@ -51,3 +52,9 @@ def _server(settings: GeminiSettings, server: Integration) -> Integration:
     server = server.unless(spelled_out and name not in allowed, "mcp.allowed leaves it out")
     server = server.unless(toggle is False, "it is disabled")
     return reading.or_by_switch(server, reading.appended(settings, ("mcp", "excluded"), name))
+
+
+def lock(settings: GeminiSettings, lists: Any) -> Iterator[Edit | Finding]:
+    if locks.bars_all(lists, "hook"):
+        yield settings.named("system").set(("hooksConfig", "enabled"), False)
+    yield limit("its lists go by name, so a system file can only bar all hooks")

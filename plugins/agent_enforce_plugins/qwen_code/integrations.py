@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
-from agent_enforce.api import Role, flat_glob, limit
+from agent_enforce.api import Edit, Finding, Role, flat_glob, limit
 from agent_enforce_plugins._common.gemini_family.extensions import extensions
-from agent_enforce_plugins._common.integrations import reading
+from agent_enforce_plugins._common.integrations import locks, reading
 from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins._common.integrations.reading import table
 from agent_enforce_plugins.qwen_code.layers import QwenSettings
@@ -70,3 +71,11 @@ def _extension(settings: QwenSettings, plugin: Integration) -> Integration:
             off = "it is disabled" if state == "disabled" else None
             return plugin._replace(off=off, switch_off=())
     return plugin
+
+
+def lock(settings: QwenSettings, lists: Any) -> Iterator[Edit | Finding]:
+    if locks.bars_all(lists, "mcp"):
+        yield from settings.locked({("mcp", "excluded"): ["*"]})
+    if locks.bars_all(lists, "hook"):
+        yield from settings.locked({("disableAllHooks",): True})
+    yield limit("its lists go by name, so a system file can only bar all servers or all hooks")

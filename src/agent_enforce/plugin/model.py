@@ -87,6 +87,8 @@ class Control(NamedTuple):
 
     Without it, the schema's first example is tried.
     """
+    adds_to: Mapping[str, Callable[[Tool], Check | None]] = {}
+    """By control id, its own included: makes a tool's further check, whose findings are added."""
 
 
 class Reporter(NamedTuple):

@@ -26,12 +26,19 @@ class Registry(NamedTuple):
         brought = self.controls[control].checks
         own = tool.checks.get(control) or tool.part(control, "check")
         found = own or brought.get(tool.id) or brought.get("*")
+        makers = (each.adds_to.get(control) for each in self.controls.values())
+        if added := [check for make in makers if make and (check := make(tool))]:
+            found = _joined([found, *added] if found else added)
         return tool.around(found) if found and self.controls[control].about_settings else found
 
     def lock(self, tool: Tool, control: str) -> Lock | None:
         brought = self.controls[control].locks
         own = tool.locks.get(control) or tool.part(control, "lock")
         return own or brought.get(tool.id) or brought.get("*")
+
+
+def _joined(checks: list[Check]) -> Check:
+    return lambda settings, want: [each for check in checks for each in check(settings, want)]
 
 
 def load_registry(extra: Iterable[object] = ()) -> Registry:

@@ -1,0 +1,134 @@
+"""What an entry is: the packages and commands that it runs, and the hosts that it calls."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from agent_enforce_plugins._common.integrations.entry import Integration
+from agent_enforce_plugins._common.integrations.reading import COMMANDS, URLS, items, table
+from agent_enforce_plugins._common.wiring import host_of
+
+_RUNNERS = r"(npx|bunx|pnpx|uvx|(pnpm|yarn) dlx|npm exec|bun x|pipx run|uv tool run) "
+_HARMLESS_OPTIONS = ("-y", "--yes", "-q", "--quiet", "--silent", "--bun", "--")
+_PACKAGE_OPTIONS = ("-p", "--package", "--from", "--spec")
+_VERSIONED = r"((?:@[\w.-]+/)?\w[\w.-]*)(?:\[[\w,-]+\])?(?:(?:@|[=~<>]=)[\w^~<>=*][\w.^~<>=*+-]*)?"
+_VARIABLE = r"\$\{(?:env:)?(\w+)(?::-([^}]{0,256}))?\}|\{env:(\w+)\}|\$(\w+)"
+_BRIDGES = ("mcp-remote", "mcp-proxy")
+_UNSET = r"\$|\{(env|file):"
+
+
+class Action(NamedTuple):
+    """One thing that an entry does. An allow list must cover each."""
+
+    command: str | None = None
+    package: str | None = None
+    host: str | None = None
+
+    def __str__(self) -> str:
+        """Without arguments, which may hold a secret."""
+        words = [word for word in (self.command or "").split() if "=" not in word]
+        names = [_file_name(word) for word in words[:2]]
+        script = [name for name in names[1:] if re.search(r"\.([cm]?js|ts|py|sh|ps1)$", name)]
+        return self.host or self.package or " ".join(names[:1] + script) or "a command"
+
+
+class Identity(NamedTuple):
+    kind: str
+    plugin: str | None
+    actions: list[Action]
+    text: str
+    """All that it says, in lower case and with variables filled in. A denial searches this."""
+    mentions: dict[str, set[str]]
+    """Every word that could be a package, a command or a host, however it is wrapped."""
+
+    @property
+    def is_hidden(self) -> bool:
+        """A variable that is not set here decides what it is."""
+        return any(re.search(_UNSET, str(action)) for action in self.actions)
+
+
+def identify(entry: Integration, env: Mapping[str, str]) -> Identity:
+    def filled(text: str) -> str:
+        return re.sub(_VARIABLE, lambda m: env.get(m[1] or m[3] or m[4]) or m[2] or m[0], text)
+
+    definition = table(entry.definition)
+    urls = [filled(str(definition[key])) for key in URLS if definition.get(key)]
+    actions = [Action(host=host_of(url).rstrip(".")) for url in urls]
+    said = [*urls, *map(str, table(definition.get("env") or definition.get("environment")))]
+    for key in filter(definition.get, COMMANDS):
+        line = _line(definition[key], items(definition.get("args")))
+        said.append(filled(line))
+        actions += map(_action, _simple_commands(line))
+    if package := definition.get("package"):
+        actions += [] if actions else [Action(package=_package(package) or _public(package))]
+        said.append(package)
+    said.append(definition.get("source", ""))
+    text = re.sub(r"\\+", "/", " ".join(said).lower())
+    return Identity(entry.kind, entry.plugin, actions, text, _mentions(text, definition))
+
+
+def _line(command: Any, args: list[Any]) -> str:
+    if isinstance(command, list) or args:
+        return shlex.join(map(str, [*(items(command) or [command]), *args]))
+    return str(command)
+
+
+def _simple_commands(line: str) -> list[list[str]]:
+    """A line that the shell would split is split. One with a substitution is never vouched for."""
+    if re.search(r"`|[$<>]\(", line) or len(line) > 4096:
+        return [["a-shell-script"]]
+    lexer = shlex.shlex(line.replace("\n", ";"), posix=True, punctuation_chars=";&|()")
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    commands: list[list[str]] = [[]]
+    try:
+        for word in lexer:
+            if word.strip(";&|()") or (commands[-1] and commands[-1][-1].endswith(">")):
+                commands[-1].append(word)
+            else:
+                commands.append([])
+    except ValueError:
+        return [["a-shell-script"]]
+    return [words for words in commands if words and words[0] not in ("true", "exit")]
+
+
+def _action(words: list[str]) -> Action:
+    command = " ".join(words)
+    words = words[2:] if [word.lower() for word in words[:2]] == ["cmd", "/c"] else words
+    # A runner inside the repository could be anything.
+    program = _file_name(words[0]) if words and re.match(r"/|.:|[\w.]+$", words[0]) else ""
+    runner = re.match(_RUNNERS, " ".join([program, *words[1:]]))
+    rest = words[len(runner[0].split()) :] if runner else []
+    rest = [word for word in rest if word not in _HARMLESS_OPTIONS]
+    if len(rest) > 2 and rest[0] in _PACKAGE_OPTIONS and not rest[2].startswith("-"):
+        rest = rest[1:]
+    package = _package(rest[0]) if rest else None
+    if package in _BRIDGES and len(rest) > 1:
+        return Action(command, host=host_of(rest[1]) if "://" in rest[1] else None)
+    return Action(command, package or (rest[0] if rest and rest[0][:1] == "$" else None))
+
+
+def _package(spec: str) -> str | None:
+    """Its name, unless an alias or an address puts other code under that name."""
+    found = re.fullmatch(_VERSIONED, spec)
+    return found[1].lower() if found else None
+
+
+def _public(spec: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@|\?.*", "", spec)
+
+
+def _file_name(path: str) -> str:
+    return re.sub(r"(?i)\.(exe|cmd|bat)$", "", re.split(r"[/\\]", path)[-1])
+
+
+def _mentions(text: str, definition: dict[str, Any]) -> dict[str, set[str]]:
+    words = {word[:512] for word in re.split(r"""[\s"'`;&|()=,]+""", text) if word}
+    hosts = {host_of(word).rstrip(".") for word in words if "://" in word}
+    if "source" in definition:  # of a program's words, only its addresses say what it is
+        return {"host": hosts, "package": set(), "command": set()}
+    local = {word for word in words if not re.match(r"(http|ws)s?://", word)}
+    specs = {re.split(r"node_modules/|npm:", word)[-1] for word in local}
+    names = (re.match(r"(@[\w.-]+/)?[\w.-]+", spec) for spec in specs)
+    packages = {found[0] for found in names if found}
+    return {"host": hosts, "package": packages, "command": local | set(map(_file_name, local))}

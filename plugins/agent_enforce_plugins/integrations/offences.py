@@ -1,0 +1,33 @@
+"""From entries that must not start to findings, with the fix that switches them off."""
+
+from collections.abc import Iterator
+
+from agent_enforce.api import Finding, Fix, fails
+from agent_enforce_plugins._common.integrations.entry import Integration
+from agent_enforce_plugins._common.wiring import unquoted
+from agent_enforce_plugins.integrations.identity import Identity
+
+
+def described(entry: Integration, identity: Identity) -> str:
+    """The same words for all of one program's hooks in a file, so that they make one finding."""
+    runs = ", ".join(dict.fromkeys(map(str, identity.actions)))
+    where = entry.layer.document.shown if entry.layer.document else f"${entry.layer.name}"
+    if entry.kind == "plugin":
+        return f"the plugin {entry.plugin or f'{runs} in {where}'}"
+    what = f"the hook {runs}" if entry.kind == "hook" else f"the MCP server {entry.label} ({runs})"
+    return f"{what} of the plugin {entry.plugin}" if entry.plugin else f"{what} in {where}"
+
+
+def failures(offences: dict[str, list[Integration]]) -> Iterator[Finding]:
+    plugins = {e.plugin for entries in offences.values() for e in entries if e.kind == "plugin"}
+    for message, entries in offences.items():
+        first = entries[0]
+        if first.kind != "plugin" and first.plugin and first.plugin in plugins:
+            continue  # it goes with its plugin
+        # Last first, since a removal moves the later items of a list.
+        edits = {repr(e.change): e for each in reversed(entries) for e in each.switch_off}
+        removes = any(each.change.action == "remove" for each in edits.values())
+        fix = Fix("remove it" if removes else "switch it off", list(edits.values()), unsafe=True)
+        places = [unquoted(each.layer.at(*each.key)) for each in entries[:3]]
+        advice = "remove it there, or have whoever manages that file do so"
+        yield fails(message, places, fix, None if edits else advice)
