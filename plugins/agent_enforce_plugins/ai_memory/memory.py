@@ -46,4 +46,6 @@ def captures(settings: MemorySettings) -> bool | None:
     """For the agents whose hooks feed it. None where the capture mode cannot be seen."""
     if settings.markers or settings.hooks.scripts:
         return True
-    return not settings.left_out if settings.sees_machine else None
+    view = settings.view  # `--tool` may have left it out of the run, and so of `installed`
+    is_here = settings.sees_machine or any(map(view.exists, settings.data_dirs))
+    return not settings.left_out if is_here or view.which("ai-memory") else None
