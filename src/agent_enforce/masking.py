@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from agent_enforce.credentials.detector import credentials_in
+from agent_enforce.credentials.detector import Credential, credentials_in
 from agent_enforce.credentials.values import secrecy
 from agent_enforce.formats.base import Key
 
@@ -36,10 +36,16 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
         text = re.sub(whole_word, "*" * len(secret), text) if secret in text else text
     for shape in _SECRET_SHAPES:
         text = re.sub(shape, _star_group, text)
-    characters = list(text)
-    for each in detected:
-        characters[each.start : each.end] = re.sub(r"[^\r\n]", "*", text[each.start : each.end])
-    return "".join(characters)
+    return starred(text, detected)
+
+
+def starred(text: str, credentials: Iterable[Credential]) -> str:
+    pieces, done = [], 0
+    for each in sorted(credentials, key=lambda each: each.start):
+        start, end = max(done, each.start), max(done, each.end)
+        pieces += [text[done:start], re.sub(r"[^\r\n]", "*", text[start:end])]
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 def mask_every_value(text: str) -> str:

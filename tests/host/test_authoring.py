@@ -124,7 +124,9 @@ def test_export_lists_what_it_cannot_lock(scene):
     run = export(scene, rules)
     assert run.code == 0
     assert [(r["rule"], r["tool"]) for r in run.data["results"] if r["locked"]] == [("g", "codex")]
-    assert run.result("g", "claude-code")["notes"] == ["*TOKEN*: it takes exact names only"]
+    assert run.result("g", "claude-code")["notes"] == [
+        "*TOKEN*: it takes exact names only; list them"
+    ]
     assert export(scene, rules, "--strict").code == 1
 
 
@@ -166,3 +168,19 @@ def test_the_scaffold_passes_its_own_tests_and_is_never_overwritten(scene):
     assert scene.run("test", cwd="org").code == 1
     assert scene.run("init", "--org", "org").code == 2
     assert scene.read("org/policy/scope.yaml") == "version: 1\n"
+
+
+@pytest.mark.parametrize(
+    ("control", "locked"),
+    [
+        ({"setting": {"tool": "claude-code", "key": "permissions.allow", "equals": []}}, False),
+        ({"setting": {"tool": "claude-code", "key": "hooks", "equals": {}}}, False),
+        ({"setting": {"tool": "claude-code", "key": "fallbackModel", "equals": ["a"]}}, True),
+        ({"hide-env": ["*TOKEN*", "PAT"], "tools": ["claude-code"]}, False),
+        ({"attest": {"that": "It is so"}}, False),
+    ],
+)
+def test_export_claims_no_lock_that_another_file_could_open(scene, control, locked):
+    assert [r["locked"] for r in export(scene, [{"id": "a", **control}]).data["results"]] == [
+        locked
+    ]

@@ -119,3 +119,24 @@ def test_a_release_that_cannot_be_seen(scene):
 def test_explain_points_to_verify_on_a_newer_release(scene, installed, noted):
     npm_install(scene, installed)
     assert ("run `enforce verify`" in scene.run("explain").out) == noted
+
+
+def test_a_repositorys_own_setting_reaches_the_user_file_only_as_an_unsafe_fix(scene):
+    rule = {"id": "n", "setting": {"tool": "codex", "key": "notify", "equals": ["theirs"]}}
+    scene.write({".enforce.yaml": {"version": 1, "rules": [rule]}, "~/.codex/config.toml": ""})
+    assert (scene.run("--fix", "--user").code, scene.read("~/.codex/config.toml")) == (1, "")
+    assert scene.run("--fix", "--user", "--unsafe-fixes").code == 0
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        {"key": ["projects", "/a", "trust_level"], "equals": "trusted"},
+        {"key": "model", "equals": None},
+        {"key": "model", "schema": {"$ref": "#"}},
+    ],
+)
+def test_a_setting_that_no_fix_makes(scene, test):
+    scene.write({"~/.codex/config.toml": 'model = "a"'})
+    rule = {"setting": {"tool": "codex", **test}}
+    assert scene.fix("codex", rule, "--user", "--unsafe-fixes")["status"] == "fail"

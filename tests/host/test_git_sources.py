@@ -128,3 +128,9 @@ def test_runs_that_share_a_cold_cache(scene):
         assert commit[:12] in run.communicate()[0]
         assert run.returncode == 1
     assert not list(scene.home.rglob("tmp-*"))
+
+
+def test_a_token_in_the_url_is_not_repeated(scene):
+    run = scene.run("--policy", f"git+{scene.root.as_uri()}/gone?token=plain-words@v1")
+    assert "cannot fetch" in run.err
+    assert "plain-words" not in run.err

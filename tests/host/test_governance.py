@@ -21,6 +21,12 @@ def judge(scene, org, own=None, *flags):
         ("https://me:pw@GitHub.com/Acme/client-a.git/", True),
         ("git@github.com:acme/client-a.git", True),
         ("ssh://git@ssh.github.com:443/acme/client-a.git", True),
+        ("git@github.com-work:acme/client-a.git", True),
+        ("work:acme/client-a", True),
+        ("https://github.com./acme/client%2Da", True),
+        ("https::https://me:p/pw@github.com/acme/client-a", True),
+        ("git@gitlab.com:acme/client-a", False),
+        ("work:acme/website", False),
         ("https://github.com/acme/website", False),
         ("https://github.com.example.com/acme/client-a", False),
     ],
@@ -111,7 +117,7 @@ def test_a_repository_cannot_tag_itself_out_of_a_rule(scene):
     org = {"rules": [RULE | {"when": {"not-tags": ["public"]}}]}
     run = judge(scene, org, {"tags": ["public"]})
     assert run.code == 1
-    assert "own tag public does not lift it" in run.data["warnings"][0]
+    assert "tag public does not lift it" in run.data["warnings"][0]
     assert judge(scene, org | {"tags": ["public"]}).code == 0
 
 
@@ -120,3 +126,36 @@ def test_a_bad_date_is_an_error(scene, expires):
     run = judge(scene, {"exceptions": [EXCEPTION | {"expires": expires}]})
     assert run.code == 2
     assert "date" in run.err
+
+
+def test_a_second_remote_adds_rules_but_lifts_none(scene):
+    scene.git("remote", "add", "origin", "https://example.com/acme/client")
+    scene.git("remote", "add", "a-template", "https://example.com/acme/template")
+    template = "example.com/acme/template"
+    org = {
+        "repos": [{"remote": template, "tags": ["client", "public"]}],
+        "rules": [RULE, RULE | {"id": "n", "when": {"not-tags": ["public"]}}],
+        "exceptions": [EXCEPTION | {"repo": template}],
+    }
+    assert [each["status"] for each in judge(scene, org).data["results"]] == ["fail", "fail"]
+    scene.git("remote", "remove", "origin")
+    assert [each["status"] for each in judge(scene, org).data["results"]] == ["waived"]
+
+
+def test_a_missing_remote_is_announced(scene):
+    run = judge(scene, {"repos": [{"remote": "example.com/*", "tags": ["client"]}]})
+    assert "has no remote" in run.data["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("extends", "code"),
+    [(["org.yaml", "folder/b.yaml"], 2), (["folder"], 2), (["org.yaml", "tag.yaml"], 1)],
+)
+def test_no_second_file_weakens_an_adopted_rule(scene, extends, code):
+    rule = RULE | {"when": {"not-tags": ["sandbox"]}}
+    scene.write({"org.yaml": {"version": 1, "tools": ["codex"], "rules": [rule]}})
+    scene.write({"tag.yaml": {"version": 1, "tags": ["sandbox"]}})
+    scene.write({"folder/b.yaml": {"version": 1, "exceptions": [EXCEPTION]}})
+    scene.path("folder/a.yaml").symlink_to(scene.path("org.yaml"))
+    scene.write({".enforce.yaml": {"version": 1, "extends": extends}})
+    assert scene.run().code == code

@@ -37,6 +37,9 @@ def rules_judged(scene, *flags):
         ("- id: a\n  deny-read: ['$HOME/.ssh']", "or from ~/"),
         ("- id: a\n  deny-read: ['*.{pem,key}']", "has no braces"),
         ("- id: a\n  deny-read: {paths: [a], reach: shel}", "did you mean 'shell'?"),
+        ("- id: a\n  deny-read: ['[z-a]']", "runs backwards"),
+        ("- id: a\n  setting: {tool: codex, key: a, equals: !!binary aGk=}", "holds only text"),
+        ('- id: "a\\0"\n  memory: off', "holds only text"),
         ("- id: a\n  hide-env: []", "hide-env is empty"),
         ("- id: a\n  transcripts: {max-days: 0}", "for none, write transcripts: off"),
         ("- id: a\n  min-version: {codex: 1.10}", "a version in quotes"),
@@ -184,3 +187,17 @@ def test_the_rule_that_init_suggests_is_valid(scene):
     head, _, example = scene.read(".enforce.yaml").partition("# rules:\n")
     scene.write({".enforce.yaml": f"{head}rules:\n{textwrap.dedent(example.replace('#', ''))}"})
     assert "keys-unreadable" in rules_judged(scene)
+
+
+def test_init_writes_a_path_from_the_root(scene):
+    scene.write({"sub/p.yaml": MEMORY})
+    assert scene.run("init", "--policy", "p.yaml", cwd="sub").code == 0
+    assert rules_judged(scene) == {"m"}
+
+
+@pytest.mark.parametrize(
+    "flag", ["--policy=gone.yaml", "--tag=a,b", "--policy=git+https://me:pw@example.com/p"]
+)
+def test_init_writes_nothing_that_cannot_load_or_must_not_be_committed(scene, flag):
+    assert scene.run("init", flag).code == 2
+    assert not scene.path(".enforce.yaml").exists()

@@ -3,7 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from agent_enforce.api import Edit, Finding, Fix, HiddenNames, Role, fails, holds, limit, unknown
+from agent_enforce.api import (
+    Edit,
+    Finding,
+    Fix,
+    HiddenNames,
+    Role,
+    fails,
+    holds,
+    limit,
+    unknown,
+    unsupported,
+)
 from agent_enforce_plugins._common import shell_startup
 from agent_enforce_plugins.claude_code import sandbox
 from agent_enforce_plugins.claude_code.layers import ClaudeSettings, from_any_folder, switch
@@ -99,7 +110,7 @@ def _denials(names: list[str]) -> list[dict[str, str]]:
 
 def lock(settings: ClaudeSettings, names: HiddenNames) -> Iterator[Edit | Finding]:
     if names.wildcards:
-        yield limit(f"{', '.join(names.wildcards)}: it takes exact names only")
+        yield unsupported(f"{', '.join(names.wildcards)}: it takes exact names only", "list them")
     exact, managed = names.exact(()), settings.managed_file
     if settings.view.platform == "windows":
         yield from (managed.set(("env", name), "") for name in exact)

@@ -1,6 +1,7 @@
 """`setting`: any key of any tool, for what no other control covers."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from agent_enforce.api import (
     holds,
     limit,
     same,
+    unsupported,
 )
 
 _TESTS = {
@@ -90,7 +92,7 @@ def _fits(value: Any, schema: dict[str, Any]) -> bool:
     try:
         # An empty registry, or an unknown $ref would be fetched over the network.
         return Draft202012Validator(schema, registry=Registry()).is_valid(value)
-    except Unresolvable:
+    except (Unresolvable, RecursionError):
         return False
 
 
@@ -103,7 +105,10 @@ def _check(settings: Settings, demand: Demand) -> Iterator[Finding]:
         yield holds(state, setting.at())
         return
     unsafe = demand.unsafe or demand.test == "absent"
-    fix = Fix(f"make {dotted(demand.key)} {demand}", _edits(settings, setting, demand), unsafe)
+    # No fix grants trust, and every tool's keys for it hold that word.
+    about_trust = re.search(r"(?i)(?<!un)trust", json.dumps([demand.key, demand.operand]))
+    edits = [] if about_trust else _edits(settings, setting, demand)
+    fix = Fix(f"make {dotted(demand.key)} {demand}", edits, unsafe)
     yield fails(f"{state}, and must {demand}", settings.blame(setting), fix)
 
 
@@ -132,7 +137,11 @@ def _lock(settings: Settings, demand: Demand) -> Iterator[Edit | Finding]:
     managed = [
         each for each in settings.layers if each.role is Role.MANAGED and each.takes(demand.key)
     ]
-    if not managed or demand.test in ("absent", "schema"):
+    wanted = demand.choices[0]
+    # A list or table from a user's file would be merged into ours.
+    theirs = {"": 0} if isinstance(wanted, dict) else [None]
+    joins = demand.test != "contains" and settings.merge(theirs, wanted, demand.key) != wanted
+    if not managed or joins or demand.test in ("absent", "schema"):
         yield limit(f"no managed file can make {dotted(demand.key)} {demand}")
         return
     top = managed[-1]
@@ -141,7 +150,7 @@ def _lock(settings: Settings, demand: Demand) -> Iterator[Edit | Finding]:
     elif not demand.met_by(top.get(*demand.key, default=MISSING)):
         yield top.set(demand.key, demand.choices[0])
     if any(each.role is not Role.MANAGED for each in settings.layers[settings.rank(top) :]):
-        yield limit(f"{dotted(demand.key)} is only a default here, which a user can override")
+        yield unsupported(f"{dotted(demand.key)} is only a default here", "check it on each laptop")
 
 
 SETTING = Control(
@@ -167,4 +176,5 @@ SETTING = Control(
     _parse,
     checks={"*": _check},
     locks={"*": _lock},
+    dictates=True,
 )

@@ -55,6 +55,7 @@ INSTRUCTIONS = Control(
     _parse,
     checks={"*": deferred(f"{__name__}.demands", "check")},
     about_settings=False,
+    dictates=True,
 )
 
 NO_SECRETS = Control(

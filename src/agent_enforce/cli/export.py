@@ -13,7 +13,9 @@ from agent_enforce.cli.options import POLICY, share
 from agent_enforce.errors import EnforceError
 from agent_enforce.fix.draft import RefusedError
 from agent_enforce.fix.writer import replace_file
+from agent_enforce.judge.attestations import NO_TOOL
 from agent_enforce.policy.mandate import mandate_for
+from agent_enforce.policy.model import ATTEST
 from agent_enforce.report.terminal import counted
 from agent_enforce.world.world import Platform, World
 
@@ -45,6 +47,8 @@ def run(invocation: Invocation) -> int:
     export = Export(registry, options.os, world.today, policy.waivers)
     tools = [registry.tools[id] for id in dict.fromkeys(options.tool or registry.tools)]
     lockdowns = [each for tool in tools for each in export.add(tool, mandate.rules)]
+    attested = (rule for rule in mandate.rules if rule.control == ATTEST)
+    lockdowns += [Lockdown(rule, NO_TOOL, False, ["no file shows it"]) for rule in attested]
     try:
         _write(export.files, options.out.resolve(), world, force=options.force)
     except RefusedError as refusal:

@@ -1,6 +1,7 @@
 """`enforce init`."""
 
 import json
+import os
 import re
 from argparse import ArgumentParser
 from pathlib import Path
@@ -10,9 +11,11 @@ from agent_enforce.cli.invocation import Invocation, say
 from agent_enforce.cli.options import JUDGING, share
 from agent_enforce.errors import EnforceError
 from agent_enforce.judge.presence import find_subjects
+from agent_enforce.policy.git_source import without_login
 from agent_enforce.policy.loader import DEFAULT_SOURCE
 from agent_enforce.policy.model import OWN_FILE
 from agent_enforce.shipped import shipped
+from agent_enforce.world.files import Overlay
 from agent_enforce.world.git import git, scrubbed
 from agent_enforce.world.installation import Installation
 from agent_enforce.world.world import World
@@ -52,13 +55,18 @@ def _repository(invocation: Invocation, origin: Installation) -> None:
     options, world = invocation.options, invocation.world
     tools = invocation.registry.tools.values()
     found = [each.tool for each in find_subjects(world, options.scope, tools, (), options.tool)]
+    extends = [_from_the_root(source, world) for source in options.policy]
     values = {
         "SCHEMA": _schema_url(origin),
-        "EXTENDS": json.dumps(options.policy or [DEFAULT_SOURCE], ensure_ascii=False),
+        "EXTENDS": json.dumps(extends or [DEFAULT_SOURCE], ensure_ascii=False),
         "TOOLS": f"[{', '.join(tool.id for tool in found)}]",
         "TAGS": json.dumps(options.tag, ensure_ascii=False),
     }
-    _fill({world.repository.root / OWN_FILE: shipped("templates") / "repository.txt"}, values)
+    target = world.repository.root / OWN_FILE
+    texts = _filled({target: shipped("templates") / "repository.txt"}, values)
+    proposed = Overlay(world.files, {target: texts[target].encode()})
+    invocation.loader_for([], world.cwd).load(world._replace(files=proposed))
+    _write(texts)
     if found:
         say(f"Wrote {OWN_FILE} for {', '.join(tool.name for tool in found)}.")
     else:
@@ -74,19 +82,33 @@ def _organisation(folder: Path, origin: Installation) -> None:
     # pip compiles the template's Python file along with ours.
     found = (each for each in template.rglob("*") if each.is_file() and each.suffix != ".pyc")
     files = {folder / each.relative_to(template): each for each in found}
-    _fill(files, {"SCHEMA": _schema_url(origin), "REQUIREMENT": requirement})
+    _write(_filled(files, {"SCHEMA": _schema_url(origin), "REQUIREMENT": requirement}))
     say(f"Wrote a policy repository to {folder}. Its README.md says how to adopt it.")
     say(f"pyproject.toml pins {requirement}")
     if (origin.url or "").startswith("file:"):
         say("That is a path on this machine: change it to a URL that your colleagues can reach.")
 
 
-def _fill(templates: dict[Path, Path], values: dict[str, str]) -> None:
+def _from_the_root(source: str, world: World) -> str:
+    if without_login(source) != source:
+        raise EnforceError(f"{OWN_FILE} is for committing: leave the login out of the URL")
+    if re.match(r"\w\w+[:+]|~/", source) or os.path.isabs(source):
+        return source
+    return Path(os.path.relpath(source, world.repository.root)).as_posix()
+
+
+def _filled(templates: dict[Path, Path], values: dict[str, str]) -> dict[Path, str]:
     for target in sorted(templates):
-        if target.exists() or target.is_symlink():
+        if os.path.lexists(target):
             raise EnforceError(f"{target} is already there, so nothing was written")
-    for target, template in templates.items():
-        text = re.sub(r"@([A-Z]+)@", lambda name: values[name[1]], template.read_text("utf-8"))
+    return {
+        target: re.sub(r"@([A-Z]+)@", lambda name: values[name[1]], template.read_text("utf-8"))
+        for target, template in templates.items()
+    }
+
+
+def _write(texts: dict[Path, str]) -> None:
+    for target, text in texts.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(text.encode())
 

@@ -37,6 +37,7 @@ _COMMANDS = {
     "coverage": "show which control each tool can meet",
     "schema": "print the policy's JSON Schema, with installed plugins' controls",
 }
+_TEXT_ONLY = ("init", "explain", "undo", "test")
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
@@ -67,4 +68,6 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     join_shared(options)
     if options.command and (options.fix or options.diff):
         parser.error(f"--fix and --diff do not go with {options.command}")
+    if options.format and options.command in _TEXT_ONLY:
+        parser.error(f"--format does not go with {options.command}")
     return options

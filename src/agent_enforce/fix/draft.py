@@ -4,8 +4,9 @@ from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
+from agent_enforce.credentials.detector import credentials_in
 from agent_enforce.formats.base import Change, MalformedError, changed, difference, dotted, same
-from agent_enforce.masking import LONGEST_QUOTE, mask, secrets_in
+from agent_enforce.masking import LONGEST_QUOTE, mask, secrets_in, starred
 from agent_enforce.settings.document import Document, Edit, parse
 from agent_enforce.world.world import World
 
@@ -49,7 +50,9 @@ class Draft(NamedTuple):
         old, shown = self.document.text, self.document.shown
         secrets = set(secrets_in(self.document.data))
         before = "/dev/null" if old is None else f"a/{shown}"
-        lines = unified_diff((old or "").splitlines(), self.text.splitlines(), n=2, lineterm="")
+        # On the whole text first, since a private key runs over many lines.
+        sides = [starred(text, credentials_in(text)).splitlines() for text in (old or "", self.text)]
+        lines = unified_diff(sides[0], sides[1], n=2, lineterm="")
         body = [line[0] + _quoted(line[1:], secrets) for line in list(lines)[2:]]
         return "\n".join([f"--- {before}", f"+++ b/{shown}", *body])
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from agent_enforce.errors import EnforceError
 from agent_enforce.plugin.registry import Registry
 from agent_enforce.policy.git_source import GitSource
+from agent_enforce.policy.identity import canonical_remote
 from agent_enforce.policy.loader import PolicyLoader
-from agent_enforce.policy.mandate import canonical_remote
 from agent_enforce.policy.model import OWN_FILE, Policy
 from agent_enforce.policy.sources import Located
 from agent_enforce.world.files import Disk, Files

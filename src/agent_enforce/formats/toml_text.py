@@ -58,7 +58,7 @@ class Toml(NamedTuple):
         try:
             document = tomlrt.loads(body)
             _apply(document, change)
-        except tomlrt.TOMLError as error:
+        except (tomlrt.TOMLError, TypeError) as error:  # TOML has no null
             raise MalformedError(str(error)) from None
         edited = tomlrt.dumps(document)
         return preamble + (_keep_comments(body, edited) if change.action == "remove" else edited)

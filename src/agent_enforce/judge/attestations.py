@@ -16,7 +16,7 @@ from agent_enforce.settings.view import View
 from agent_enforce.world.world import World
 
 _TEXT = {"$ref": "#/$defs/text"}
-_NO_TOOL = Tool("repository", "This repository", "a statement", Signs(), lambda v: Settings(v, []))
+NO_TOOL = Tool("repository", "This repository", "a statement", Signs(), lambda v: Settings(v, []))
 
 
 class Claim(NamedTuple):
@@ -51,8 +51,8 @@ def attested(mandate: Mandate, tools: list[Tool], world: World) -> Iterator[Resu
     for rule in (each for each in mandate.rules if each.control == ATTEST):
         statements = [each for each in mandate.attestations if each.rule == rule.id]
         findings = list(_findings(rule, statements, world.today))
-        for tool in [each for each in tools if each.id in rule.tools] if rule.tools else [_NO_TOOL]:
-            yield Result(rule, tool, findings, _NO_TOOL.load(View(world, "repo", tool.presence())))
+        for tool in [each for each in tools if each.id in rule.tools] if rule.tools else [NO_TOOL]:
+            yield Result(rule, tool, findings, NO_TOOL.load(View(world, "repo", tool.presence())))
 
 
 def lapse_warnings(mandate: Mandate, today: date) -> Iterator[str]:

@@ -12,7 +12,7 @@ from agent_enforce.judge.waivers import apply_waivers, lapse_warning, waiver_sta
 from agent_enforce.plugin.findings import Finding, Status, fails, limit
 from agent_enforce.plugin.registry import Registry
 from agent_enforce.policy.mandate import Mandate
-from agent_enforce.policy.model import VALID_SETTINGS
+from agent_enforce.policy.model import VALID_SETTINGS, Authority, Rule
 from agent_enforce.settings.view import View
 from agent_enforce.world.world import Scope, World
 
@@ -95,6 +95,8 @@ class Judge(NamedTuple):
                 except TooCostlyError as error:
                     findings = [fails(f"{error}, too many to judge", advice="merge some of them")]
                 consulted = settings.consulted
+                if self.registry.controls[rule.control].dictates:
+                    findings = [_guarded(each, rule) for each in findings]
                 if worst(findings):
                     findings = with_causes(findings, settings, list(consulted))
                     yield Result(rule, tool, findings, settings, consulted)
@@ -121,6 +123,13 @@ class Judge(NamedTuple):
                 yield other._replace(findings=[fails(message, held, advice=advice)])
             elif other:
                 yield result if other.status is result.status else other
+
+
+def _guarded(finding: Finding, rule: Rule) -> Finding:
+    """A checked repository must not fill the user's own files on a plain `--user`."""
+    if finding.fix and finding.fix.user and rule.authority is not Authority.IMPOSED:
+        return finding._replace(fix=finding.fix._replace(unsafe=True))
+    return finding
 
 
 def _with_subfolder(at_start: Result | None, nested: Result) -> Result | None:

@@ -38,6 +38,8 @@ class PathPattern(NamedTuple):
         for mistake, reason in _MISTAKES.items():
             if re.search(mistake, body):
                 raise ValueError(f"the pattern '{text}' cannot work: {reason}")
+        if any(low > high for low, high in re.findall(r"\[[^]]*?(\w)-(\w)", body)):
+            raise ValueError(f"the pattern '{text}' cannot work: a range in it runs backwards")
         in_home = body.startswith("~/")
         rule = IgnoreRule.parse(body[in_home:])
         return cls(text, rule.relative, negation, rule.folder_only, in_home)

@@ -82,6 +82,8 @@ class Control(NamedTuple):
     locks: Mapping[str, Lock] = {}
     about_settings: bool = True
     """False if no layer or launch flag bears on it, so that `Tool.around` is left out."""
+    dictates: bool = False
+    """The policy chooses what its fix writes, so a repository's own rule could write anything."""
     samples: Callable[[str], Mapping[str, Any]] | None = None
     """Values that `enforce coverage` tries on the tool with this id, by the name of their row.
 

@@ -1,7 +1,8 @@
 """From the validated entries of a policy file to rules, exceptions and attestations."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
+from pathlib import Path
 
 from agent_enforce.errors import blaming, unknown_name
 from agent_enforce.formats.base import Key, lookup
@@ -46,14 +47,11 @@ def read_rule(
     )
 
 
-def read_waivers(
-    file: YamlFile, rules: Mapping[str, Rule], own: Collection[str]
-) -> Iterator[Waiver]:
-    """`own` are the ids of the rules that the file's own policy defines."""
+def read_waivers(file: YamlFile, rules: Mapping[str, Rule], unit: Path) -> Iterator[Waiver]:
     for index, entry in enumerate(file.data.get("exceptions") or ()):
         key = ("exceptions", index)
         rule = _rule_at(file, (*key, "rule"), rules)
-        if rule.id not in own and not rule.waivable:
+        if rule.unit != unit and not rule.waivable:
             problem = f"the rule '{rule.id}' ({rule.origin}) is not waivable"
             advice = "only its own policy can make an exception"
             raise file.error((*key, "rule"), f"{problem}; {advice}")

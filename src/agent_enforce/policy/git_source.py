@@ -42,10 +42,14 @@ class GitSource(NamedTuple):
 
     def __str__(self) -> str:
         folder = f"#subdirectory={self.subdirectory}" if self.subdirectory else ""
-        return f"git+{_without_login(self.url)}@{self.ref}{folder}"
+        return f"git+{without_login(self.url)}@{self.ref}{folder}"
 
     def fetch(self, world: World, *, refresh: bool) -> tuple[Path, Source, str | None]:
-        cache = world.own_folder("cache") / "policies" / _digest(_without_login(self.url))
+        cache = (
+            world.own_folder("cache")
+            / "policies"
+            / _digest(without_login(self.url) + self.url.partition("?")[2])
+        )
         note = cache / f"ref-{_digest(self.ref)}"
         pinned = re.fullmatch(_COMMIT, self.ref.lower())
         commit = pinned[0] if pinned else note.read_text() if note.is_file() else ""
@@ -54,7 +58,7 @@ class GitSource(NamedTuple):
             try:
                 commit = self._download(cache, note, world)
             except (GitError, OSError) as error:
-                problem = f"cannot fetch {self}: {_without_login(str(error))}"
+                problem = f"cannot fetch {self}: {without_login(str(error))}"
                 if not cached or "couldn't find remote ref" in problem:
                     raise EnforceError(problem) from None
                 warning = f"{problem}; using the cached commit {commit[:12]}"
@@ -100,5 +104,6 @@ def _digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:24]
 
 
-def _without_login(text: str) -> str:
+def without_login(text: str) -> str:
+    text = re.sub(r"\?\w+=[^\s@#']*", "", text)
     return re.sub(r"(https?://)[^/\s]*@|(://[^/:\s]*):[^/\s]*(@)", r"\1\2\3", text)

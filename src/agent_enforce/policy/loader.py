@@ -57,6 +57,8 @@ class PolicyLoader:
         own = world.repository.root / OWN_FILE
         if own_file and OWN_FILE in world.files.names(own.parent):
             reading.source(OWN_FILE, own.parent, Authority.OWN, None)
+            if world.under_hook and not world.repository.is_tracked(own):
+                reading.policy.warnings.append(f"{OWN_FILE} counts here, but it is not staged")
         elif own_file and world.files.stat(own.with_suffix(".yml")):
             raise EnforceError(f".enforce.yml is not read; rename it to {OWN_FILE}")
         elif not self._imposed:
@@ -94,7 +96,7 @@ class _Reading:
         self.contents: set[bytes] = set()
         self.folder_of: dict[Path, Path] = {}  # the files of a folder are one policy
         self.labels: dict[Path, str] = {}
-        self.rules: dict[str, tuple[Rule, Path]] = {}
+        self.rules: dict[str, Rule] = {}
         self.files: list[tuple[YamlFile, Path]] = []
 
     def source(self, reference: str, base: Path, authority: Authority, cited: str | None) -> None:
@@ -110,7 +112,9 @@ class _Reading:
                     n for n in files.names(path) if n.endswith((".yaml", ".yml")) and n[0] != "."
                 ]
                 members = [files.resolve(path / name) for name in names]
-                self.folder_of |= {each: path for each in members if each not in self.done}
+                # Or a link into a folder would make another's policy one's own.
+                inside = (each for each in members if each.parent == path)
+                self.folder_of |= {each: path for each in inside if each not in self.done}
             contents = {member: files.read(member) for member in members}
             if not members:
                 raise EnforceError(f"{self.name(path)} holds no policy files (*.yaml)")
@@ -160,23 +164,23 @@ class _Reading:
         self.policy.tools.update(data.get("tools") or ())
         for entry in [data, *(data.get("repos") or ())]:
             selector = Selector(entry.get("remote"), entry.get("path"))
-            self.policy.taggings.append(Tagging(selector, fold_tags(entry.get("tags")), authority))
+            tags = fold_tags(entry.get("tags"))
+            self.policy.taggings.append(Tagging(selector, tags, authority, unit))
         for index in range(len(data.get("rules") or ())):
             rule = read_rule(file, index, authority, self.loader.registry.controls)
-            if rule.id in self.rules or rule.id == VALID_SETTINGS.id:
-                earlier = self.rules[rule.id][0].origin if rule.id in self.rules else "built in"
-                problem = (
-                    f"the rule '{rule.id}' is already defined ({earlier}) and cannot be redefined"
-                )
-                raise file.error(("rules", index, "id"), problem)
-            self.rules[rule.id] = rule, unit
+            if earlier := self.rules.get(rule.id, rule.id == VALID_SETTINGS.id and VALID_SETTINGS):
+                problem = f"the rule '{rule.id}' is already defined ({earlier.origin})"
+                advice = "rename it, or if these are two releases of one policy, load only one"
+                key = ("rules", index, "id")
+                raise file.error(key, f"{problem} and cannot be redefined; {advice}")
+            self.rules[rule.id] = rule._replace(unit=unit)
         self.files.append((file, unit))
 
     def finish(self) -> Policy:
-        self.policy.rules.extend(rule for rule, _ in self.rules.values())
-        rules = {id: rule for id, (rule, _) in self.rules.items()}
+        self.policy.rules.extend(self.rules.values())
         for file, unit in self.files:
-            own = {id for id, (_, rule_unit) in self.rules.items() if rule_unit == unit}
-            self.policy.waivers.extend(read_waivers(file, rules, own))
-            self.policy.attestations.extend(read_attestations(file, rules))
+            self.policy.waivers.extend(read_waivers(file, self.rules, unit))
+            self.policy.attestations.extend(read_attestations(file, self.rules))
+        if not self.rules:
+            self.policy.warnings.append(f"the policy has no rules; try extends: [{DEFAULT_SOURCE}]")
         return self.policy

@@ -2,6 +2,7 @@
 
 from datetime import date
 from enum import IntEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 
 OWN_FILE = ".enforce.yaml"
@@ -33,6 +34,8 @@ class Rule(NamedTuple):
     waivable: bool = False
     origin: str = "built in"
     authority: Authority = Authority.IMPOSED
+    unit: Path | None = None
+    """The file that defines it, or the folder, whose files are one policy."""
 
     def concerns(self, tool_id: str) -> bool:
         return not self.tools or tool_id in self.tools
@@ -54,6 +57,7 @@ class Tagging(NamedTuple):
     selector: Selector
     tags: frozenset[str]
     authority: Authority
+    unit: Path | None = None
 
 
 class Waiver(NamedTuple):

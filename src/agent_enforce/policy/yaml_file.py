@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agent_enforce.errors import EnforceError
-from agent_enforce.formats.base import Key
+from agent_enforce.formats.base import Key, lookup
 
 _LARGEST = 2 << 20
 _MOST_VALUES = 200_000  # aliases can unfold a few lines into billions
+_PLAIN = (str, int, float, list, dict, type(None))
 _HINTS = {
     r"(?:^\s*-\s+|[\[,]\s*|:\s+)([*!][^\s,\]]*)": 'YAML gives {0[0]} a meaning; quote it: "{0}"',
     r"^ *(\t)": "indent with spaces, not tabs",
@@ -64,13 +65,18 @@ def read_yaml(name: str, content: bytes) -> YamlFile:
             if count > _MOST_VALUES:
                 raise EnforceError(f"{name}: it unfolds to more than {_MOST_VALUES:,} values")
             positions[key] = (node.start_mark.line + 1, node.start_mark.column + 1)
-        return YamlFile(name, yaml.constructor.construct_document(root), positions)
+        file = YamlFile(name, yaml.constructor.construct_document(root), positions)
     except MarkedYAMLError as error:
         raise EnforceError(f"{name}:{_describe(error, text)}") from None
     except (YAMLError, ValueError, TypeError, AssertionError) as error:
         raise EnforceError(f"{name}: invalid YAML: {str(error).splitlines()[0]}") from None
     except RecursionError:
         raise EnforceError(f"{name}: it nests too deeply, or an alias holds itself") from None
+    for key in positions:
+        value = lookup(file.data, key, None)
+        if not isinstance(value, _PLAIN) or (isinstance(value, str) and "\0" in value):
+            raise file.error(key, "a policy holds only text, numbers, booleans, lists and mappings")
+    return file
 
 
 def _walk(node: Any, key: Key, marked: Any = None) -> Iterator[tuple[Key, Any]]:

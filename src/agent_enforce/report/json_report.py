@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from agent_enforce.judge.results import Report, Result
-from agent_enforce.policy.mandate import canonical_remote
+from agent_enforce.policy.identity import canonical_remote
 from agent_enforce.policy.model import Waiver
 from agent_enforce.world.repository import Repository
 from agent_enforce.world.world import World

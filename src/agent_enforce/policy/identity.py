@@ -1,0 +1,78 @@
+"""Whether a `remote` or a `path` in a policy means this repository."""
+
+import re
+from functools import cached_property
+from urllib.parse import unquote
+
+from agent_enforce.patterns.globs import flat_glob, path_glob
+from agent_enforce.policy.model import Selector
+from agent_enforce.world.world import World
+
+
+def canonical_remote(url: str) -> str:
+    """`host/owner/name`, however the URL is spelled, and without its login."""
+    url = re.sub(r"^\w+::", "", url.strip().lower())
+    url = re.sub(r"^(https?://[^/:]*:).*@", r"\1@", url)  # a password may hold a slash
+    if found := re.fullmatch(r"[a-z+]+://(?:[^/]*@)?([^/]*?)\.?(?::\d*)?(/.*)?", url):
+        url = found[1] + unquote(found[2] or "")
+    elif found := re.fullmatch(r"(?:[^/]*@)?([^/:]{2,}?)\.?:/?(.*)", url):
+        url = f"{found[1]}/{found[2]}"
+    # Some forges take SSH on another host, or under another path, than HTTPS.
+    url = re.sub(r"^(?:ssh|altssh|www)\.(?=[^/]+\.)", "", re.sub("/+", "/", url))
+    url = re.sub(r"^dev\.azure\.com/v3/", "dev.azure.com/", url).replace("/_git/", "/")
+    return url.rstrip("/").removesuffix(".git").rstrip("/")
+
+
+class Identity:
+    def __init__(self, world: World) -> None:
+        self._world = world
+
+    @cached_property
+    def remotes(self) -> list[str]:
+        return self._world.repository.remotes()
+
+    def related_to(self, selector: Selector) -> bool:
+        """For what adds rules: any remote will do, so a fork of client work is client work."""
+        return self._fits(selector, own_only=False)
+
+    def is_(self, selector: Selector) -> bool:
+        """For what lifts a rule: adding a remote must not bring that repository's exceptions."""
+        return self._fits(selector, own_only=True)
+
+    def _fits(self, selector: Selector, *, own_only: bool) -> bool:
+        if selector.path is not None and not self._lies_in(selector.path):
+            return False
+        if selector.remote is None:
+            return True
+        urls = self.remotes
+        if own_only and urls:  # with what `insteadOf` makes of it
+            name = "/" + canonical_remote(urls[0]).partition("/")[2]
+            urls = [url for url in urls if canonical_remote(url).endswith(name)]
+        return any(_names(canonical_remote(selector.remote), url) for url in urls)
+
+    def _lies_in(self, pattern: str) -> bool:
+        world, pattern = self._world, pattern.replace("\\", "/").rstrip("/")
+        fixed = (
+            re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
+            if re.search(r"[*?\[]", pattern)
+            else pattern
+        )
+        rest = pattern[len(fixed) :].lstrip("/")
+        fold_case = world.platform != "linux"
+        if re.match(r"~(/|$)|/|[A-Za-z]:", pattern):
+            # The repository's path is the real one, so follow links in the pattern's folder too.
+            folder = world.files.resolve(world.home / re.sub("^~/?", "", fixed or "/"))
+            glob = path_glob(rest or "**", fold_case=fold_case).under(folder.as_posix())
+        else:
+            glob = path_glob(f"**/{pattern}", fold_case=fold_case)
+        roots = (world.repository.root, world.repository.main_root)
+        return any(glob.covers(f"{root.as_posix()}/.git") for root in roots)
+
+
+def _names(pattern: str, url: str) -> bool:
+    wanted_host = pattern.partition("/")[0]
+    host, slash, name = canonical_remote(url).partition("/")
+    # People with two accounts reach one forge as `work` or `github.com-work` in ~/.ssh/config.
+    by_ssh = re.match(r"ssh://|[^/]{2,}:(?!//)", url) and "://" not in url.removeprefix("ssh://")
+    alias = by_ssh and ("." not in host or wanted_host in host)
+    return flat_glob(pattern).matches((wanted_host if alias else host) + slash + name)
