@@ -51,7 +51,9 @@ class Draft(NamedTuple):
         secrets = set(secrets_in(self.document.data))
         before = "/dev/null" if old is None else f"a/{shown}"
         # On the whole text first, since a private key runs over many lines.
-        sides = [starred(text, credentials_in(text)).splitlines() for text in (old or "", self.text)]
+        sides = [
+            starred(text, credentials_in(text)).splitlines() for text in (old or "", self.text)
+        ]
         lines = unified_diff(sides[0], sides[1], n=2, lineterm="")
         body = [line[0] + _quoted(line[1:], secrets) for line in list(lines)[2:]]
         return "\n".join([f"--- {before}", f"+++ b/{shown}", *body])
