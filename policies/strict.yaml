@@ -17,7 +17,7 @@ rules:
   - id: no-memory-add-ons
     why: An add-on can record every prompt, whatever the agent's own switch says.
     waivable: true
-    integrations: {deny: [memory-tools]}
+    integrations: {deny: [memory-add-ons]}
 
   - id: no-secrets-loaded
     why: These files go to the model in every session.
