@@ -1,6 +1,7 @@
 """`integrations`, and what it adds to `memory: off`."""
 
 import json
+import shutil
 
 import pytest
 
@@ -15,6 +16,7 @@ NO_MEMORY = {"autoMemoryEnabled": False}
 CLAUDE_MEM = {"enabledPlugins": {"claude-mem@thedotmack": True}}
 CODEX = '# ours\n[mcp_servers.notes]\ncommand = "brv"\n'
 MANIFEST = {"name": "helper", **NOTES}
+LOCKABLE = ["claude-code", "copilot-cli", "codex", "qwen-code"]
 UNSAFE = ("--unsafe-fixes", "--user")
 
 
@@ -235,7 +237,7 @@ def exported(scene, lists):
     assert run.code in (0, 1), run.err
 
 
-@pytest.mark.parametrize("tool", ["claude-code", "copilot-cli", "codex", "qwen-code"])
+@pytest.mark.parametrize("tool", LOCKABLE)
 def test_an_exported_lock_bars_a_users_server(scene, tool):
     users = ("~/.claude.json", "~/.copilot/mcp-config.json", "~/.qwen/settings.json")
     scene.write({**dict.fromkeys(users, NOTES), "~/.codex/config.toml": CODEX})
@@ -245,7 +247,7 @@ def test_an_exported_lock_bars_a_users_server(scene, tool):
 
 
 @pytest.mark.agents
-@pytest.mark.parametrize("release", [each for each in RELEASES if each != "opencode-v2"])
+@pytest.mark.parametrize("release", RELEASES)
 def test_the_real_agent_no_longer_starts_the_server(scene, release):
     if reason := unavailable(release):
         pytest.skip(reason)
@@ -266,6 +268,11 @@ def test_the_real_agent_no_longer_starts_the_server(scene, release):
     agent = Agent(release, scene.root, env=trust, keep=True)
     agent.first_request()
     trace.unlink()  # raises unless the server did start
+    if tool in LOCKABLE:
+        exported(scene, {"allow": []})
+        agent.first_request()
+        assert not trace.exists()
+        shutil.rmtree(scene.path("/etc"))
     assert scene.fix(tool, {"integrations": {"deny": ["touch"]}}, *UNSAFE)["status"] == "pass"
     agent.first_request()
     assert not trace.exists()

@@ -25,7 +25,8 @@ def failures(offences: dict[str, list[Integration]]) -> Iterator[Finding]:
         if first.kind != "plugin" and first.plugin and first.plugin in plugins:
             continue  # it goes with its plugin
         # Last first, since a removal moves the later items of a list.
-        edits = {repr(e.change): e for each in reversed(entries) for e in each.switch_off}
+        every = (edit for each in reversed(entries) for edit in each.switch_off)
+        edits = {(each.document.path, repr(each.change)): each for each in every}
         removes = any(each.change.action == "remove" for each in edits.values())
         fix = Fix("remove it" if removes else "switch it off", list(edits.values()), unsafe=True)
         places = [unquoted(each.layer.at(*each.key)) for each in entries[:3]]
