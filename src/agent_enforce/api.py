@@ -37,6 +37,7 @@ from agent_enforce.plugin.findings import (
 )
 from agent_enforce.plugin.hooks import hookimpl
 from agent_enforce.plugin.instructions import Budget, Imports, InstructionFile
+from agent_enforce.plugin.integration import Integration, Listed
 from agent_enforce.plugin.model import Control, Reporter, Signs, Tool
 from agent_enforce.plugin.stores import AddOn, Store
 from agent_enforce.settings.document import Document, Edit, Place, Role
@@ -67,10 +68,12 @@ __all__ = [
     "HiddenNames",
     "Imports",
     "InstructionFile",
+    "Integration",
     "Json",
     "Key",
     "Layer",
     "Lines",
+    "Listed",
     "MalformedError",
     "Markdown",
     "Merge",

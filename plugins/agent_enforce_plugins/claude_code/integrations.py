@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_enforce.api import Edit, Finding, Json, Key, Layer, Role, limit
+from agent_enforce.api import Edit, Finding, Integration, Json, Key, Layer, Listed, Role, limit
 from agent_enforce_plugins._common.integrations import locks, reading
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins._common.integrations.reading import items, table
 from agent_enforce_plugins._common.integrations.server_lists import PLAIN_NAME, filtered
 from agent_enforce_plugins.claude_code.layers import ClaudeSettings

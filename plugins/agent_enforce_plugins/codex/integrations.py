@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from agent_enforce.api import Edit, Finding, Layer, Role, limit, lookup
+from agent_enforce.api import Edit, Finding, Integration, Layer, Listed, Role, limit, lookup
 from agent_enforce_plugins._common.integrations import locks, reading
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins._common.integrations.reading import items, table
 from agent_enforce_plugins.codex.settings import CONSTRAINTS, CodexSettings
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_enforce.api import Edit, Finding, Layer, Role, limit
+from agent_enforce.api import Edit, Finding, Integration, Layer, Listed, Role, limit
 from agent_enforce_plugins._common.integrations import locks, reading
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins._common.integrations.reading import items, table
 from agent_enforce_plugins._common.integrations.server_lists import filtered
 from agent_enforce_plugins.copilot_cli.layers import CopilotSettings

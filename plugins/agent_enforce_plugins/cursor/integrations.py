@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from agent_enforce.api import Role, limit
+from agent_enforce.api import Integration, Listed, Role, limit
 from agent_enforce_plugins._common.integrations import reading
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins.cursor.layers import CursorSettings
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from agent_enforce.api import Edit, Finding, Json, Role, limit
+from agent_enforce.api import Edit, Finding, Integration, Json, Listed, Role, limit
 from agent_enforce_plugins._common.gemini_family.extensions import extensions
 from agent_enforce_plugins._common.gemini_family.layers import strings_in
 from agent_enforce_plugins._common.integrations import locks, reading
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
 
 

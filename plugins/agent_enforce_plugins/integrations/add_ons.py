@@ -2,8 +2,17 @@
 
 from collections.abc import Iterator
 
-from agent_enforce.api import Finding, Json, Role, Settings, limit, path_glob, unknown
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
+from agent_enforce.api import (
+    Finding,
+    Integration,
+    Json,
+    Listed,
+    Role,
+    Settings,
+    limit,
+    path_glob,
+    unknown,
+)
 from agent_enforce_plugins._common.integrations.reading import table
 from agent_enforce_plugins.integrations.identity import identify
 from agent_enforce_plugins.integrations.lists import add_ons, catalogue

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent_enforce.api import Finding, Settings
-from agent_enforce_plugins._common.integrations.entry import Listed
+from agent_enforce.api import Finding, Listed, Settings
 
 
 def check(settings: Settings, listed: list[Listed], want: object) -> Iterator[Finding]:

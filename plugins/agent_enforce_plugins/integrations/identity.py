@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from agent_enforce_plugins._common.integrations.entry import Integration
+from agent_enforce.api import Integration
 from agent_enforce_plugins._common.integrations.reading import COMMANDS, URLS, items, table
 from agent_enforce_plugins._common.wiring import host_of
 

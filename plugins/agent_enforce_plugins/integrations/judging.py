@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent_enforce.api import Finding, Settings, holds, limit, unknown
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
+from agent_enforce.api import Finding, Integration, Listed, Settings, holds, limit, unknown
 from agent_enforce_plugins.integrations.identity import identify
 from agent_enforce_plugins.integrations.lists import Lists, catalogue
 from agent_enforce_plugins.integrations.offences import described, failures

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent_enforce.api import Finding, Fix, fails
-from agent_enforce_plugins._common.integrations.entry import Integration
+from agent_enforce.api import Finding, Fix, Integration, fails
 from agent_enforce_plugins._common.wiring import unquoted
 from agent_enforce_plugins.integrations.identity import Identity
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent_enforce.api import Edit, Key, Layer, Lines, Role, flat_glob, limit
+from agent_enforce.api import Edit, Integration, Key, Layer, Lines, Listed, Role, flat_glob, limit
 from agent_enforce_plugins._common.integrations import reading
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins._common.integrations.reading import items, table
 from agent_enforce_plugins.opencode.layers import OpenCodeSettings
 

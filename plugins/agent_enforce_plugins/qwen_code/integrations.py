@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from agent_enforce.api import Edit, Finding, Role, flat_glob, limit
+from agent_enforce.api import Edit, Finding, Integration, Listed, Role, flat_glob, limit
 from agent_enforce_plugins._common.gemini_family.extensions import extensions
 from agent_enforce_plugins._common.integrations import locks, reading
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 from agent_enforce_plugins._common.integrations.reading import table
 from agent_enforce_plugins.qwen_code.layers import QwenSettings
 

@@ -52,7 +52,8 @@ def _stores(
     present = {subject.tool.id: subject.presence for subject in subjects}
     for tool in registry.tools.values():
         if not only or tool.id in only:
-            view = View(world, "machine", present.get(tool.id) or Presence(tool.id, False, False))
+            presence = present.get(tool.id) or Presence(tool.id, False, False)
+            view = View(world, "machine", presence, tools=registry.tools)
             with blaming(f"for {tool.id}"):
                 describe = tool.part("stores", "stores")
                 stores = list(describe(tool.load(view))) if describe else []

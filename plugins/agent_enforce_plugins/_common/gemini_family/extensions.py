@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from agent_enforce.api import Json, Role, flat_glob
+from agent_enforce.api import Integration, Json, Listed, Role, flat_glob
 from agent_enforce_plugins._common.gemini_family.layers import FamilySettings
 from agent_enforce_plugins._common.integrations import reading
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
 
 _RULES = {"type": "array", "items": {"type": "string"}}
 _SHAPE = {

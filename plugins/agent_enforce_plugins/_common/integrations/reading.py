@@ -4,8 +4,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_enforce.api import Edit, Finding, Json, Key, Layer, Role, Settings, View, unknown
-from agent_enforce_plugins._common.integrations.entry import Integration, Listed
+from agent_enforce.api import (
+    Edit,
+    Finding,
+    Integration,
+    Json,
+    Key,
+    Layer,
+    Listed,
+    Role,
+    Settings,
+    View,
+    unknown,
+)
 
 LENIENT = Json(comments=True, trailing_commas=True)
 """For a file whose dialect is not known. To list too much is no false pass."""

@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from agent_enforce.api import flat_glob
-from agent_enforce_plugins._common.integrations.entry import Integration
+from agent_enforce.api import Integration, flat_glob
 from agent_enforce_plugins._common.integrations.reading import items
 from agent_enforce_plugins._common.wiring import host_of
 

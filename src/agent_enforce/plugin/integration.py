@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from agent_enforce.api import Edit, Finding, Key, Layer
+from agent_enforce.formats.base import Key
+from agent_enforce.plugin.findings import Finding
+from agent_enforce.settings.document import Edit
+from agent_enforce.settings.layers import Layer
 
 
 class Integration(NamedTuple):
