@@ -68,7 +68,10 @@ def secrets_in(data: object, key: Key = ()) -> Iterator[str]:
             yield from secrets_in(value, (*key, name))
     elif isinstance(data, list):
         for index, value in enumerate(data):
-            yield from secrets_in(value, (*key, index))
+            # An argument goes by the flag before it, which a file may put on another line.
+            flag = str(data[index - 1]) if index and isinstance(value, str) else ""
+            is_flag = re.fullmatch(r"--[\w-]+", flag) and not value.startswith("--")
+            yield from secrets_in(value, (*key, flag if is_flag else index))
     elif _holds_secrets(key) and data is not None and not re.fullmatch(_HARMLESS, str(data)):
         yield from filter(str.strip, str(data).splitlines())
         yield json.dumps(str(data))[1:-1]

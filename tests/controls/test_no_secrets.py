@@ -15,6 +15,7 @@ PASSWORD = "lilac" + "-otter-" + "gravy"
 REPO = ("--scope", "repo")
 LOADED = {
     "claude-code": """CLAUDE.md CLAUDE.local.md .claude/CLAUDE.md AGENTS.md pkg/CLAUDE.md /CLAUDE.md
+        pkg/.claude/rules/a.md .claude/agents/a.md .claude/.supermemory-claude/config.json
         .claude/rules/a/b.md .claude/agent-memory/x/MEMORY.md ~/.claude/CLAUDE.md
         ~/.claude/agent-memory/x/MEMORY.md ~/.claude/projects/SLUG/memory/MEMORY.md""",
     "codex": """AGENTS.md a/AGENTS.override.md ~/.codex/AGENTS.md
@@ -119,6 +120,7 @@ IN_SETTINGS = [
     ("qwen-code", ".mcp.json", server(env={"DB_PASSWORD": PASSWORD})),
     ("codex", "~/.codex/config.toml", f"developer_instructions = 'Use {TOKEN}'"),
     ("codex", ".codex/config.toml", f"# {TOKEN}\n"),
+    ("claude-code", "~/.claude/settings.json", f'{{"env": {{"A": "{TOKEN}",'),
     ("codex", "~/.codex/config.toml", f'[shell_environment_policy.set]\nA_TOKEN="{PLAIN}"'),
     ("gemini-cli", ".gemini/settings.json", server(args=["--password", PASSWORD])),
     ("gemini-cli", ".gemini/settings.json", server(args=[f"--api-key={PLAIN}"])),
@@ -145,6 +147,21 @@ def test_a_literal_in_settings_fails_unshown_and_a_reference_passes(scene, tool,
         for_it = text.replace(TOKEN, harmless).replace(PLAIN, harmless).replace(PASSWORD, harmless)
         scene.write({name: for_it})
         assert scene.check(tool, RULE)["status"] == "pass", harmless
+
+
+def test_a_filter_that_hides_passwords_is_no_password(scene):
+    filters = '[shell_environment_policy.filters]\n"*PASSWORD*" = "exclude"\n'
+    scene.write({"~/.codex/config.toml": filters})
+    assert scene.check("codex", RULE)["status"] == "pass"
+
+
+def test_a_diff_masks_an_argument_on_the_line_after_its_flag(scene):
+    scene.write({".mcp.json": server(args=["--password", PASSWORD])})
+    scene.write({"/p.yaml": {"version": 1, "rules": [{"id": "r", "integrations": {"allow": []}}]}})
+    given = ("--policy", scene.path("/p.yaml"), "--tool", "claude-code")
+    shown = scene.run(*given, "--diff", "--unsafe-fixes").out
+    assert '"--password"' in shown
+    assert PASSWORD not in shown
 
 
 def test_a_tools_own_login_is_expected(scene):

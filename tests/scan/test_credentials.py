@@ -41,6 +41,20 @@ FOUND = [
     ("secret", 'curl -H "Authorization: Bearer {}"', noise(40)),
     ("secret", "Authorization: Basic {}", base64.b64encode(b"me:" + noise(15).encode()).decode()),
     ("secret", "send Bearer {}.", noise(40)),
+    ("password in a URL", "postgres://app:{}@db.internal/app", "p@" + noise(12)),
+    ("password in a URL", "postgres://app:{}@db.internal/app", "Zq8@" + noise(12)),
+    ("password", "REDIS_CACHE_PASSWORD={}", noise(16)),
+    ("password", "PRIMARY_DB_PASSWORD={}", noise(16)),
+    ("password", "GPG_PASSPHRASE={}", noise(16)),
+    ("password", "Run `seed --password {}` first", noise(16)),
+    ("secret", "NEXT_AUTH_SECRET={}", noise(32)),
+    ("secret", "FB_PAGE_ACCESS_TOKEN={}", noise(32)),
+    ("secret", "CLAUDE_MEM_CLOUD_SYNC_TOKEN={}", noise(32)),
+    ("secret", "- **API key**: `{}`", noise(32)),
+    ("secret", "AWS Secret Access Key: {}", noise(40)),
+    ("secret", "deploy --api-key {} --force", noise(32)),
+    ("secret", "https://host.test/mcp?key={}", noise(32)),
+    ("secret", "AccountName=a;AccountKey={}", noise(86) + "=="),
 ]
 HARMLESS = [
     "GITHUB_TOKEN=${GITHUB_TOKEN}",
@@ -69,6 +83,9 @@ HARMLESS = [
     '"input_tokens": 1234567890123456',
     f'"cache_key": "{noise(32)}"',
     f'"nextPageToken": "{noise(32)}"',
+    f"Public key: {noise(32)}",
+    f"cache key: {noise(32)}",
+    "login --password --verbose2 --token $TOKEN_2",
     f"commit {noise(40, 0, HEX)}",
     "task-runner-for-the-monorepo-2024 sk-learn-compatible-estimators",
     "-----BEGIN PRIVATE" + " KEY-----\n...\n-----END PRIVATE KEY-----",
@@ -106,6 +123,12 @@ def test_a_token_is_found_after_a_colour_code_or_an_escape(before):
     assert [each.value for each in credentials_in(before + github())] == [github()]
 
 
+@pytest.mark.parametrize(("password", "name"), [("Zq8@Wk3", "db"), ("Zq8@Wk3/Lm5", "")])
+def test_no_part_of_a_password_is_taken_for_the_host_which_is_printed(password, name):
+    [found] = credentials_in(f"postgres://app:{password}@db/app")
+    assert found.name == name
+
+
 def test_a_token_is_found_in_base64():
     encoded = base64.b64encode(f"TOKEN={github()}\n".encode()).decode()
     [found] = credentials_in(f"data: {encoded}")
@@ -133,6 +156,10 @@ def test_a_token_is_found_in_base64():
         ("Authorization", "GITHUB_PERSONAL_ACCESS_TOKEN", None),
         ("GOOGLE_APPLICATION_CREDENTIALS", "/home/me/service-account-1.json", None),
         ("MAX_THINKING_TOKENS", "31999", None),
+        ("--key", noise(24), "secret"),
+        ("X-Acme-Key", noise(24), "secret"),
+        ("Idempotency-Key", noise(24), None),
+        ("--key", "project-2031-billing-reports", None),
         ("PROJECT_ID", noise(24), None),
     ],
 )

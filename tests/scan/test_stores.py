@@ -60,6 +60,8 @@ PLACES = [
     ),
     ("copilot-cli", "session database", "~/c/session-store.db", {"COPILOT_HOME": "~/c"}),
     ("opencode", "tool output", "~/d/opencode/shell/p/a.out", {"XDG_DATA_HOME": "~/d"}),
+    ("opencode", "prompt history", "~/.local/state/opencode/prompt-history.jsonl", {}),
+    ("claude-code", "MCP server logs", "~/.cache/claude-cli-nodejs/p/mcp-logs-a/1.jsonl", {}),
     ("opencode", "sessions", "~/my.db-wal", {"OPENCODE_DB": "~/my.db"}),
     ("cursor", "editor chats", "~/.config/Cursor/User/globalStorage/state.vscdb", {}),
     ("cursor", "transcripts", "~/.cursor/projects/p/agent-transcripts/a.jsonl", {}),

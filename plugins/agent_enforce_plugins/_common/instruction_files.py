@@ -19,11 +19,14 @@ def project_folders(view: View, top: Path | None, *names: str) -> Iterator[tuple
     """Those on the way to the start, with True. Then the other folders that hold one of `names`."""
     on_the_way = down_to(view.cwd, top)
     yield from ((folder, True) for folder in on_the_way)
+    # A name that ends in a slash stands for any file below it.
+    found = view.repository_files(*(f"*/{name}{'*' * name.endswith('/')}" for name in names))
     others = {
-        Path(path.as_posix().removesuffix(f"/{name}"))
-        for path in view.repository_files(*(f"*/{name}" for name in names))
+        view.root / parts[0].lstrip("/")
+        for path in found
         for name in names
-        if path.as_posix().endswith(f"/{name}")
+        if (parts := f"/{path.relative_to(view.root).as_posix()}".rpartition(f"/{name}"))[1]
+        if name.endswith("/") or not parts[2]
     }
     yield from ((folder, False) for folder in sorted(others.difference(on_the_way)))
 

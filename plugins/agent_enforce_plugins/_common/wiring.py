@@ -46,7 +46,10 @@ def unquoted(place: Place) -> Place:
 
 def host_of(address: object) -> str:
     """The host of a URL or of `host:port`, which unlike the whole is fit to print."""
-    authority = re.split(r"[/\\?#]", str(address).strip().split("://", 1)[-1])[0]
+    rest = str(address).strip().split("://", 1)[-1]
+    authority = re.split(r"[/\\?#]", rest)[0]
+    if "@" in rest[len(authority) :] and re.fullmatch(r"[^:@\[]*:(?!\d+$|\*$)[^@]+", authority):
+        return "an address that does not parse"  # a password with a slash in it
     host = authority.rpartition("@")[2].lower()
     return re.sub(r"^(\[.*\]|[^:]*):\d+$", r"\1", host).strip("[]")
 

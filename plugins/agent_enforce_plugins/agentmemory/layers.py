@@ -1,5 +1,6 @@
 """agentmemory's settings: `~/.agentmemory/.env`, under the environment of the server."""
 
+import re
 from collections.abc import Iterator
 
 from agent_enforce.api import (
@@ -55,7 +56,9 @@ class ServerSettings(Settings):
         """Why the server that receives this repository's capture cannot be judged, if so."""
         view = self.view
         urls = [view.env.get(_URL, "")]
-        urls += [wire.text for wire in wires(view, _URL) if wire.name == _URL]
+        for wire in wires(view, _URL):
+            in_a_command = re.findall(rf"""\b{_URL}=["']?([^\s"']+)""", wire.text)
+            urls += [wire.text] if wire.name == _URL else in_a_command
         # An MCP entry holds `${AGENTMEMORY_URL:-default}`, which the environment decides first.
         urls = [url.partition(":-")[2].rstrip("}") if url[:1] == "$" else url for url in urls]
         if hosts := sorted({host_of(url) for url in urls if url and not is_loopback(url)}):

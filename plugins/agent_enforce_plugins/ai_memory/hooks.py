@@ -9,6 +9,7 @@ from agent_enforce.api import Finding, Lines, Place, Role, View, fails
 from agent_enforce_plugins._common.wiring import wires
 
 _NATIVE = r"""ai-memory(\.exe)?["']?\s(.*\s)?hook\s"""
+_BRIDGE = r"""ai-memory(\.exe)?["']?\s(.*\s)?mcp-bridge\s"""
 _SCRIPT = r"(AI_MEMORY_HOOK_URL|ai-memory[/\\]+hooks[/\\]).*\.(sh|ps1)\b"
 _COMMANDS = ("command", "bash", "powershell")
 _OPTIONS = {
@@ -49,6 +50,8 @@ def find_hooks(view: View, default: Path) -> Hooks:
             given = _argument("--data-dir|AI_MEMORY_DATA_DIR", text)
             folders[_expanded(view, given) if given else default] = role
             urls.append(_argument("--server-url", text))
+        elif name in _COMMANDS and re.search(_BRIDGE, text):
+            urls.append(_argument("--server-url", text))
         elif name in _COMMANDS and re.search(_SCRIPT, text):
             scripts.append(wire.place)
             urls.append(_argument("AI_MEMORY_HOOK_URL", text))
@@ -61,10 +64,15 @@ def find_hooks(view: View, default: Path) -> Hooks:
 def plugins_that_capture_everywhere(view: View) -> list[Path]:
     """Generated OpenCode plugins, which hold the mode that they were made with."""
     config = Path(view.env.get("XDG_CONFIG_HOME") or view.home / ".config")
-    folder = config / "opencode/plugins"
-    names = [name for name in view.names(folder) if re.fullmatch(r"ai-memory.*\.[jt]s", name)]
-    texts = {name: view.read(folder / name, Role.PRIVATE, Lines()).text or "" for name in names}
-    return [folder / name for name in names if not re.search(_BAKED_ALLOWLIST, texts[name])]
+    homes = dict.fromkeys([config / "opencode", view.root / ".opencode", view.cwd / ".opencode"])
+    folders = (home / name for home in homes for name in ("plugin", "plugins"))
+    paths = (folder / name for folder in folders for name in view.names(folder))
+    return [
+        path
+        for path in paths
+        if re.fullmatch(r"ai-memory.*\.[jt]s", path.name)
+        if not re.search(_BAKED_ALLOWLIST, view.read(path, Role.PRIVATE, Lines()).text or "")
+    ]
 
 
 def _argument(names: str, command: str) -> str | None:

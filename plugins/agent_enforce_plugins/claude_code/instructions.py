@@ -88,7 +88,7 @@ def files(settings: ClaudeSettings) -> Iterator[InstructionFile | Finding]:
         yield file(managed.path.with_name("CLAUDE.md"), Role.MANAGED)
     yield file(config_dir / "CLAUDE.md", Role.USER)._replace(offer=1)
     yield from rules(config_dir, Role.USER)
-    for folder, at_start in project_folders(view, None, *_OWN, *_FALLBACKS):
+    for folder, at_start in project_folders(view, None, *_OWN, *_FALLBACKS, ".claude/rules/"):
         hiders = _hiders(settings, view.cwd if at_start else folder, why_skipped)
         for name in (*_OWN, *_FALLBACKS):
             if (folder / name).parent in (config_dir, view.home / ".claude"):
@@ -109,6 +109,13 @@ def files(settings: ClaudeSettings) -> Iterator[InstructionFile | Finding]:
     # As text too, since a broken one or a subfolder's lists no servers here.
     for folder, _ in project_folders(view, view.root, ".mcp.json"):
         yield InstructionFile(folder / ".mcp.json", Role.SHARED, "settings")
+    # A subagent's front matter can define MCP servers, and Supermemory keeps a key in its file.
+    for folder, role in ((config_dir, Role.USER), (view.root / ".claude", Role.SHARED)):
+        for path in files_under(view, folder / "agents", ".md"):
+            yield InstructionFile(path, role, "settings")
+    supermemory = view.root / ".claude/.supermemory-claude/config.json"
+    if not (view.exists(supermemory) and view.is_ignored(supermemory)):
+        yield InstructionFile(supermemory, Role.SHARED, "settings")
 
 
 def _anchored(view: View, path: Path) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent_enforce.api import Status, Store
-from agent_enforce_plugins._common.places import left_behind
+from agent_enforce_plugins._common.places import app_data, left_behind
 from agent_enforce_plugins.claude_code import memory
 from agent_enforce_plugins.claude_code.layers import ClaudeSettings, switch
 
@@ -28,6 +28,7 @@ def stores(settings: ClaudeSettings) -> Iterator[Store]:
     for folder in dict.fromkeys([view.root, view.cwd]):
         yield Store("subagent memory", folder / ".claude", remembers, "this", only=agents)
     yield from _in_config_dir(settings, settings.config_dir, remembers)
+    yield Store("MCP server logs", _cache(settings))
     yield Store("other projects", projects, False, "other")
     yield from left_behind(_in_config_dir(settings, view.home / ".claude", remembers))
 
@@ -43,6 +44,15 @@ def _in_config_dir(settings: ClaudeSettings, folder: Path, remembers: bool) -> I
     yield Store("pastes and plans", folder, only=_SESSION_FILES)
     yield Store("logs and backups", folder, only=_DIAGNOSTICS)
     yield Store("other projects", folder / "projects", False, "other")
+
+
+def _cache(settings: ClaudeSettings) -> Path:
+    view = settings.view
+    if view.platform == "windows":
+        return app_data(view) / "claude-cli-nodejs/Cache"
+    linux = view.cwd / (view.env.get("XDG_CACHE_HOME") or view.home / ".cache")
+    base = view.home / "Library/Caches" if view.platform == "macos" else linux
+    return base / "claude-cli-nodejs"
 
 
 def _chosen_memory(settings: ClaudeSettings) -> Path | None:

@@ -19,12 +19,14 @@ from agent_enforce.api import (
 )
 from agent_enforce_plugins.instruction_files.loading import IN_REPOSITORY
 
-_BLOCKS = ("env", "shell_environment_policy", "mcp", "mcpServers", "mcp_servers")
+_BLOCKS = ("env", "mcp", "mcpServers", "mcp_servers")
+_SET_FOR_THE_SHELL = ("shell_environment_policy", "set")
 
 
 def literals(tool: Tool, settings: Settings) -> tuple[dict[Path, list[Place]], list[Finding]]:
     """Their places by file, each with its kind as the note, and what could not be read."""
     blocks: list[Key] = [(n,) for n in (*_BLOCKS, *(tool.part("instructions", "KEYS") or ()))]
+    blocks.append(_SET_FOR_THE_SHELL)
     documents = {each.document.path: each.document for each in settings.layers if each.document}
     keys, unread = dict[Path, list[Key]](), list[Finding]()
     entries = tool.part("integrations", "entries")
@@ -49,7 +51,8 @@ def _in(document: Document, blocks: list[Key]) -> list[Place]:
         in_block = any(key[: len(block)] == block for block in blocks)
         if (whole or in_block) and (kind := literal_credential(name if in_block else "", value)):
             places.append(Place(unquoted, key, kind))
-    if places or not whole:
+    broken = document.problem and document.role is not Role.PRIVATE
+    if places or not (whole or broken):
         return places
     as_text = unquoted._replace(format=Markdown(), problem=None)  # comments, or a broken file
     return [Place(as_text, ("text", e.start), e.kind) for e in credentials_in(document.text or "")]

@@ -31,24 +31,29 @@ def capturing(settings: Settings, listed: list[Listed]) -> Iterator[Finding]:
             if any(id in text and each.get("captures") for id, each in catalogue().items()):
                 yield entry  # a broken file that may bring one
             continue
-        identity = None if entry.off else identify(entry, settings.view.env)
-        match = identity and known.denial(identity)
-        if not (identity and match and match.add_on):
+        if entry.off:
             continue
-        id, product = match.add_on, catalogue()[match.add_on]
-        what, name = described(entry, identity), product["name"]
-        if entry.kind == "mcp" or entry.hooks_off or not product.get("captures"):
-            yield limit(f"{name} can save and recall notes on request; `integrations` can deny it")
-            continue
-        if id not in verdicts:
-            verdicts[id] = _captures_here(id, settings)
-        if verdicts[id]:
-            offences.setdefault(f"{name} captures sessions through {what}", []).append(entry)
-        elif verdicts[id] is None:
-            message = f"each machine's settings decide whether {name} captures through {what}"
-            yield unknown(message, "run enforce on each machine, or deny it with `integrations`")
-        else:
-            yield limit(f"{name} is wired in, and its own settings leave this folder out")
+        identity = identify(entry, settings.view.env)
+        # Each that it names: one hook may run several.
+        for id in dict.fromkeys(e.add_on for e in known.deny if e.add_on and e.touches(identity)):
+            product = catalogue()[id]
+            what, name = described(entry, identity), product["name"]
+            if entry.kind == "mcp" or entry.hooks_off or not product.get("captures"):
+                yield limit(
+                    f"{name} can save and recall notes on request; `integrations` can deny it"
+                )
+                continue
+            if id not in verdicts:
+                verdicts[id] = _captures_here(id, settings)
+            if verdicts[id]:
+                offences.setdefault(f"{name} captures sessions through {what}", []).append(entry)
+            elif verdicts[id] is None:
+                message = f"each machine's settings decide whether {name} captures through {what}"
+                yield unknown(
+                    message, "run enforce on each machine, or deny it with `integrations`"
+                )
+            else:
+                yield limit(f"{name} is wired in, and its own settings leave this folder out")
     yield from failures(offences)
 
 

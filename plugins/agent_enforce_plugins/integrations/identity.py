@@ -93,7 +93,8 @@ def _simple_commands(line: str) -> list[list[str]]:
 
 
 def _action(words: list[str]) -> Action:
-    command = " ".join(words)
+    # A variable's value stays one word, so that no piece of it is shown as the program.
+    command = " ".join(re.sub(r"\s", "_", w) if re.match(r"\w+=", w) else w for w in words)
     words = words[2:] if [word.lower() for word in words[:2]] == ["cmd", "/c"] else words
     # A runner inside the repository could be anything.
     program = _file_name(words[0]) if words and re.match(r"/|.:|[\w.]+$", words[0]) else ""

@@ -21,6 +21,8 @@ def stores(settings: Settings) -> Iterator[Store]:
         yield Store("sessions", database.parent, only=names, login_tables=_LOGINS)
     yield from left_behind([_databases(folder)]) if moved else [_databases(folder)]
     yield from _beside_it(settings, folder)
+    state = view.cwd / (view.env.get("XDG_STATE_HOME") or view.home / ".local/state")
+    yield Store("prompt history", state / "opencode", only=("prompt-*.jsonl",))
     yield from left_behind([_databases(default), *_beside_it(settings, default)])
 
 

@@ -38,8 +38,16 @@ _NAME_ENDS = (
     rb"_(?:pass(?:phrase)?|auth|pat)",
     rb"z(?<=authoriz)ation",
 )
+_SOME_KEY = r"(?i)-key$"
+"""A flag or a header, such as `--key` or `X-Acme-Key`."""
 _BEARER = rb"bearer ([\w.~+/=-]{16,2000}+)"
-_URL = rb"""://([^\x00-\x20/:@"'\\]{0,100}+):([^\x00-\x20/@"'\\]{3,256}+)@([\w.-]{1,100}+)"""
+# A password may hold an @, so the host is what follows the last one.
+_URL = rb"""://([^\x00-\x20/:@"'\\]{0,100}+):([^\x00-\x20/"'\\]{3,256})@([\w.-]{1,100}+)"""
+_ANOTHER_AT = rb"""[^\x00-\x20@"'\\]{0,256}+@"""
+_FLAG = (
+    rb"--([a-z][a-z-]{0,40}+)(?:(?<=key)|(?<=token)|(?<=secret)|(?<=password)) (%b)?+"
+    rb"""([^\x00-\x20"'`\\\x7f-\xff]{6,2000}+)"""
+) % _QUOTE
 _PRIVATE_KEY = (
     rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     rb"((?:[^-\x00]|-(?!----)){0,200}?[A-Za-z0-9+/]{40}[\w+/=\s\\|:>\x80-\xff]{0,12000}+)"
@@ -73,6 +81,8 @@ def literal_credential(name: str, value: object) -> str | None:
         return found[0].kind
     held = secrecy(name)
     value = re.sub(r"(?i)^(?:bearer|basic|token|apikey)\s+", "", value.strip())
+    if not held and len(value) >= 20 and looks_random(value) and re.search(_SOME_KEY, name):
+        held = secrecy(f"A_{name.upper()}")  # as for a variable of that name
     if not held or is_placeholder(value) or names_something(value):
         return None
     if held == "password":
@@ -89,6 +99,7 @@ def _search(data: bytes, *, decode: bool) -> list[Credential]:
         _tokens(data, decode),
         _url_passwords(data),
         _assignments(data, lower),
+        _flags(data),
         _bearers(data, lower),
     )
     found: list[Credential] = []
@@ -148,7 +159,9 @@ def _url_passwords(data: bytes) -> Iterator[Credential]:
     for match in re.finditer(_URL, data):
         user, password, host = (part.decode("latin-1") for part in match.groups())
         if password not in (user, "x-oauth-basic") and not is_placeholder(password):
-            yield Credential("password in a URL", *match.span(2), password, host)
+            # The host is printed, so it is left out if it may be more of the password.
+            unsure = re.compile(_ANOTHER_AT).match(data, match.end())
+            yield Credential("password in a URL", *match.span(2), password, "" if unsure else host)
 
 
 def _assignments(data: bytes, lower: bytes) -> Iterator[Credential]:
@@ -161,11 +174,24 @@ def _assignments(data: bytes, lower: bytes) -> Iterator[Credential]:
         if not re.search(r"\d|[A-Z].*[A-Z]|[!@#]", value[:64]):
             continue
         before = data[max(0, match.start() - 64) : match.end("named")]
-        name = re.split(rb"[^\w-]", re.sub(rb"\\[nrt]", b" ", before))[-1].decode()
+        before = re.sub(rb"\\[nrt]", b" ", before)
+        *_, word, name = (each.decode() for each in re.split(rb"[^\w-]", b" " + before))
         held = secrecy(name)
+        # Alone it says little, but not so in `API key: ...` or `?key=...`.
+        if name.lower() == "key":
+            held = "secret" if before[-4:-3] in (b"?", b"&") else secrecy(f"{word.lower()}_key")
         if held and _is_literal(held, value, quoted):
             start = match.start("value")
             yield Credential(held, start, start + len(value), value, name)
+
+
+def _flags(data: bytes) -> Iterator[Credential]:
+    for match in re.finditer(_FLAG, data):
+        name, quoted, value = match[1].decode(), bool(match[2]), match[3].decode()
+        value = value if quoted else value.rstrip(",;.)}]")
+        held = secrecy(name)
+        if held and value[:1] != "-" and _is_literal(held, value, quoted):
+            yield Credential(held, match.start(3), match.start(3) + len(value), value, f"--{name}")
 
 
 def _is_literal(held: str, value: str, quoted: bool) -> bool:

@@ -6,11 +6,14 @@ from typing import Literal
 Secrecy = Literal["password", "secret"]
 
 _PASSWORD_NAME = r"(?:pass(?:word|wd|phrase)|(?:^|_)pass|(?<!old)_pwd)"
-_KEY_KINDS = "api|app|access|secret|private|auth|master|admin|encryption|signing|subscription"
+_KEY_KINDS = (
+    "api|app|access|account|secret|private|auth|master|admin|encryption|signing|subscription"
+)
 _SECRET_NAME = rf"(?:secret|token|credentials?|(?:{_KEY_KINDS})_?key|(?:^|_)(?:pat|auth|cookie))"
 _NOT_SECRET = (
-    r"(?:^|_)(?:public|publishable|anon|site|cache|page|next|cursor|continuation|sync|progress"
-    r"|csrf|xsrf|idempotency|sort|partition|primary|foreign|gpg|hashed)_"
+    r"(?:^|_)(?:public|publishable|anon|hashed)_|^(?:next_)?sync_token$|^primary_key$"
+    r"|(?:^|_)(?:site|cache|page|next|cursor|continuation|progress|csrf|xsrf|idempotency|sort"
+    r"|partition|foreign|gpg)_(?:key|token)"
     r"|_(?:ids?|ur[il]|file|path|dir|name|env|var|type|header|field|helper|command|cmd|hash|arn"
     r"|sha\d*|endpoint|prefix|ref|format|mode|method|provider|source|store|limit|ttl|expiry|regex"
     r"|pattern|label|policy|user|username|host|domain|scopes?|sock|version|address|at)$"
