@@ -38,7 +38,7 @@ from agent_enforce.plugin.findings import (
 from agent_enforce.plugin.hooks import hookimpl
 from agent_enforce.plugin.instructions import Budget, Imports, InstructionFile
 from agent_enforce.plugin.integration import Integration, Listed
-from agent_enforce.plugin.model import Control, Reporter, Signs, Tool
+from agent_enforce.plugin.model import Check, Control, Reporter, Signs, Tool
 from agent_enforce.plugin.stores import AddOn, Store
 from agent_enforce.settings.document import Document, Edit, Place, Role
 from agent_enforce.settings.layers import Layer, Merge, Setting, Settings
@@ -52,6 +52,7 @@ __all__ = [
     "AddOn",
     "Budget",
     "Change",
+    "Check",
     "Control",
     "Coverage",
     "Credential",

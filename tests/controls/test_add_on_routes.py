@@ -73,3 +73,27 @@ def test_no_piece_of_a_secret_is_taken_for_a_program_or_a_host(scene, files):
     verdict = scene.check("claude-code", {"integrations": {"allow": [{"package": "other"}]}})
     assert verdict["status"] == "fail"
     assert SECRET not in str(verdict)
+
+
+@pytest.mark.parametrize(
+    ("program", "status"), [(["notes-mcp"], "pass"), (["node", "x.js"], "fail")]
+)
+def test_an_allowed_package_vouches_only_for_its_own_program(scene, program, status):
+    server = {"command": "npx", "args": ["-p", "@acme/notes", *program]}
+    scene.write({".mcp.json": {"mcpServers": {"a": server}}})
+    rule = {"integrations": {"allow": [{"package": "@acme/notes"}]}}
+    assert scene.check("claude-code", rule)["status"] == status
+
+
+def test_a_hook_that_does_more_is_not_removed_whole(scene):
+    hook = {"type": "command", "command": "./guard.sh && brv hook-prompt-submit"}
+    scene.write({".claude/settings.json": {"hooks": {"Stop": [{"hooks": [hook]}]}}})
+    verdict = scene.fix("claude-code", {"integrations": {"deny": ["byterover"]}}, "--unsafe-fixes")
+    assert verdict["status"] == "fail"
+    assert "./guard.sh" in scene.read(".claude/settings.json")
+
+
+def test_a_guess_at_the_groups_name_is_an_error(scene):
+    rule = {"id": "a", "integrations": {"deny": ["memory-tools"]}}
+    scene.write({".enforce.yaml": {"version": 1, "rules": [rule]}})
+    assert "write memory-add-ons" in scene.run().err

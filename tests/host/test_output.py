@@ -199,3 +199,21 @@ def test_a_user_change_is_shown_and_asked_for(scene, typed, written):
     assert "+generate_memories = false" in output.partition("Make the change?")[0]
     assert ("generate_memories" in scene.read("~/.codex/config.toml")) == written
     assert "generate_memories" in scene.read(".codex/config.toml")
+
+
+@pytest.mark.parametrize(
+    ("tool", "name"),
+    [
+        ("claude-code", SHARED),
+        ("codex", ".codex/config.toml"),
+        ("cursor", ".cursorignore"),
+        ("gemini-cli", ".env"),
+    ],
+)
+def test_a_file_saved_as_utf16_is_named_once(scene, tool, name):
+    policy(scene, {"id": "d", "deny-read": ["secrets/"]}, tools=[tool])
+    scene.write({name: "secrets/\n".encode("utf-16")})
+    (line,) = (line for line in scene.run().out.splitlines() if "UTF-16" in line)
+    assert name in line
+    scene.run("--fix", "--unsafe-fixes")
+    assert scene.path(name).read_bytes() == "secrets/\n".encode("utf-16")

@@ -164,6 +164,15 @@ def test_a_store_that_is_a_link(scene):
     assert "is a link to ~/notes" in scene.check(TOOL, SCOPE)["message"]
 
 
+def test_an_emoji_in_the_path_gives_two_dashes_in_the_store_name(scene):
+    start = "/work/a\U0001f600"
+    scene.git("init", "-q", str(scene.path(start)))
+    name = "".join(char if char.isalnum() else "-" for char in str(scene.path("/work/a--")))
+    scene.write({"~/notes/MEMORY.md": "", f"~/.claude/projects/{name}/session.jsonl": ""})
+    scene.path(f"~/.claude/projects/{name}/memory").symlink_to(scene.path("~/notes"))
+    assert "is a link to ~/notes" in scene.check(TOOL, SCOPE, cwd=start)["message"]
+
+
 @pytest.mark.parametrize("known_by", ["state", "disk"])
 def test_two_repositories_with_one_store_name(scene, known_by):
     scene.git("init", "-q", str(scene.path("/work/a_b")))

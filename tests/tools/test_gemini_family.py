@@ -115,3 +115,12 @@ def test_an_included_home_folder_is_seen_in_repo_scope(scene, entry):
     scene.write({".gemini/settings.json": {"context": {"includeDirectories": [entry]}}})
     verdict = scene.check("gemini-cli", {"deny-read": ["~/.ssh/"]}, "--scope", "repo")
     assert verdict["status"] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("tool", "name"), [("gemini-cli", ".geminiignore"), ("qwen-code", ".qwenignore")]
+)
+def test_an_ignore_file_in_utf_16_is_named_as_such(scene, tool, name):
+    policy = {"version": 1, "rules": [{"id": "rule", "deny-read": ["key.txt"]}]}
+    scene.write({name: "key.txt\n".encode("utf-16"), ".enforce.yaml": policy})
+    assert "it is saved as UTF-16" in scene.run("--tool", tool).out

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_enforce.api import (
+    Check,
     Finding,
     Json,
     Key,
@@ -209,9 +210,6 @@ def _managed_lock(layers: list[Layer], key: str) -> bool:
     """As written, since a lock with a bad value may still hold."""
     written = [e.document.data for e in layers if e.name == "managed" and e.document]
     return next((bool(data[key]) for data in reversed(written) if key in data), False)
-
-
-Check = Callable[[ClaudeSettings, Any], Iterable[Finding]]
 
 
 def under_any_management(check: Check) -> Check:

@@ -21,11 +21,11 @@ from agent_enforce.api import (
 )
 from agent_enforce_plugins.claude_code import memory
 from agent_enforce_plugins.claude_code.layers import ClaudeSettings, from_any_folder
+from agent_enforce_plugins.claude_code.memory_folders import chosen_folder, project_name
 
 _FOLDER = "autoMemoryDirectory"
 _OVERRIDE = "CLAUDE_COWORK_MEMORY_PATH_OVERRIDE"
 _PROJECT_NAME = "CLAUDE_CODE_PROJECT_DIR_NAME"
-_LONGEST_PLAIN_NAME = 200  # a longer one ends in a hash of the path
 _DEEPEST_AGENT = 4
 
 
@@ -53,12 +53,12 @@ def _store(settings: ClaudeSettings, switch_off: Fix | None) -> Finding:
     view, override = settings.view, settings.variable(_OVERRIDE)
     if override.value:
         return fails(f"{_OVERRIDE} gives all projects one memory folder", override.at(), switch_off)
-    name = _project_name(view.main_root)
+    name = project_name(view.main_root)
     base = settings.variable("CLAUDE_CODE_REMOTE_MEMORY_DIR").value or settings.config_dir
     projects = view.resolve(view.cwd / str(base) / "projects")
     default = projects / name / "memory"
     setting = settings.get(_FOLDER)
-    if (chosen := _chosen_folder(view, setting)) and view.resolve(chosen) != default:
+    if (chosen := chosen_folder(view, setting.value)) and view.resolve(chosen) != default:
         return _moved_store(settings, setting, chosen, switch_off)
     # Only the shell can set the name, and it counts only where the folder is moved too.
     named = re.fullmatch(r"[A-Za-z0-9_-]{1,64}", view.env.get(_PROJECT_NAME, ""))
@@ -77,14 +77,6 @@ def _store(settings: ClaudeSettings, switch_off: Fix | None) -> Finding:
     return holds("auto memory stays in this repository's own folder", setting.at())
 
 
-def _chosen_folder(view: View, setting: Setting) -> Path | None:
-    """Anything but an absolute path or one below ~/ gives the default, whatever lies beneath."""
-    text = setting.value or ""
-    if re.match(r"~[/\\].", text):
-        return view.home / text[2:]
-    return Path(text) if re.match(r"/.|[A-Za-z]:[/\\].", text) else None
-
-
 def _moved_store(
     settings: ClaudeSettings, setting: Setting, folder: Path, switch_off: Fix | None
 ) -> Finding:
@@ -100,17 +92,13 @@ def _moved_store(
     return fails(message, setting.at(), fix if fix.edits else switch_off)
 
 
-def _project_name(root: Path) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", root.as_posix())
-
-
 def _namesakes(settings: ClaudeSettings, name: str) -> Iterator[Path]:
     """Other projects, known to Claude Code or next to this one: `a_b` and `a.b` get one name."""
     root, known = settings.view.main_root, settings.remembered("projects").value
     others = [Path(each) for each in known] if isinstance(known, dict) else []
     others += [root.parent / each for each in settings.view.names(root.parent)]
-    for other in others if len(name) <= _LONGEST_PLAIN_NAME else ():
-        if other != root and _project_name(other) == name and settings.view.resolve(other) != root:
+    for other in others:
+        if other != root and project_name(other) == name and settings.view.resolve(other) != root:
             yield other
 
 

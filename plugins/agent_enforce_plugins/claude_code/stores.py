@@ -8,8 +8,8 @@ from agent_enforce.api import Status, Store
 from agent_enforce_plugins._common.places import app_data, left_behind
 from agent_enforce_plugins.claude_code import memory
 from agent_enforce_plugins.claude_code.layers import ClaudeSettings, switch
+from agent_enforce_plugins.claude_code.memory_folders import chosen_folder, project_name
 
-_LONGEST_PLAIN_NAME = 200
 _SESSION_FILES = ("paste-cache", "plans", "tasks", "teams", "todos")
 _DIAGNOSTICS = ("backups", "debug", "session-env", "shell-snapshots")
 
@@ -57,10 +57,7 @@ def _cache(settings: ClaudeSettings) -> Path:
 
 def _chosen_memory(settings: ClaudeSettings) -> Path | None:
     override = settings.variable("CLAUDE_COWORK_MEMORY_PATH_OVERRIDE").value
-    text = str(override or settings.get("autoMemoryDirectory").value or "").replace("\0", "")
-    if re.match(r"~[/\\].", text):
-        return settings.view.home / text[2:]
-    return Path(text) if re.match(r"/.|[A-Za-z]:[/\\].", text) else None
+    return chosen_folder(settings.view, override or settings.get("autoMemoryDirectory").value)
 
 
 def _one_name(settings: ClaudeSettings) -> str | None:
@@ -70,20 +67,4 @@ def _one_name(settings: ClaudeSettings) -> str | None:
 
 
 def _project_name(settings: ClaudeSettings, folder: Path) -> str:
-    """A dash for each UTF-16 unit that is no letter or digit. A long name ends in a hash."""
-    name = re.sub(r"[^A-Za-z0-9]", lambda c: "--" if c[0] > "\uffff" else "-", str(folder))
-    if len(name) > _LONGEST_PLAIN_NAME:
-        name = f"{name[:_LONGEST_PLAIN_NAME]}-{_hash(str(folder))}"
-    return _one_name(settings) or name
-
-
-def _hash(text: str) -> str:
-    """Java's string hash, without its sign, in base 36."""
-    number, digits = 0, ""
-    for unit in memoryview(text.encode("utf-16", "surrogatepass")[2:]).cast("H"):
-        number = (31 * number + unit) % 2**32
-    number = min(number, 2**32 - number)
-    while number:
-        number, digit = divmod(number, 36)
-        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
-    return digits or "0"
+    return _one_name(settings) or project_name(folder)

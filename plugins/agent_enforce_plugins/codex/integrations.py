@@ -95,7 +95,7 @@ def _hooks(settings: CodexSettings) -> Iterator[Listed]:
     if system := settings.named("system").document:
         path = system.path.with_name("hooks.json")
         files.append(view.layer("system", path, Role.MANAGED, reading.LENIENT))
-    for folder in reading.folders_down(view):
+    for folder in view.folders_down:
         if folder / ".codex" != settings.codex_home:
             file = reading.side_file(view, folder / ".codex/hooks.json")
             files.append(file._replace(ignored=ignored))

@@ -1,11 +1,12 @@
 """Which files Codex reads, and whether it trusts the project's."""
 
 import base64
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from agent_enforce.api import (
+    Check,
     Finding,
     Key,
     Layer,
@@ -118,9 +119,6 @@ def trust_level(settings: Settings, folders: Iterable[Path]) -> str | None:
         spelling(key): entry.get("trust_level") for key, entry in entries if isinstance(entry, dict)
     }
     return next(filter(None, (levels.get(spelling(str(folder))) for folder in folders)), None)
-
-
-Check = Callable[[CodexSettings, Any], Iterable[Finding]]
 
 
 def with_launch_limits(check: Check) -> Check:

@@ -34,7 +34,7 @@ def _if_trusted(settings: CopilotSettings, files: list[Layer], variable: str) ->
 def _servers(settings: CopilotSettings) -> Iterator[Listed]:
     view = settings.view
     user = reading.side_file(view, settings.config_dir / "mcp-config.json")
-    paths = [f / n for f in reading.folders_down(view) for n in (".github/mcp.json", ".mcp.json")]
+    paths = [f / n for f in view.folders_down for n in (".github/mcp.json", ".mcp.json")]
     project = _if_trusted(settings, [reading.side_file(view, p) for p in paths], "WORKSPACE_MCP")
     yield from reading.unread([user, *project])
     # The user's server is never taken as replaced: the project's may wait for an approval.

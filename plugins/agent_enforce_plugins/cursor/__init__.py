@@ -1,11 +1,19 @@
 """Cursor: the editor and its command line."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from agent_enforce.api import Finding, Signs, Tool, deferred, hookimpl, limit, unknown, unsupported
-
-Check = Callable[[Any, Any], Iterable[Finding]]
+from agent_enforce.api import (
+    Check,
+    Finding,
+    Signs,
+    Tool,
+    deferred,
+    hookimpl,
+    limit,
+    unknown,
+    unsupported,
+)
 
 # No file of Cursor's bears on these.
 _VERDICTS = {

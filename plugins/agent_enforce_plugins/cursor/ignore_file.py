@@ -16,7 +16,6 @@ from agent_enforce.api import (
     limit,
     unknown,
 )
-from agent_enforce_plugins.cursor.layers import folders_down
 
 
 def check(view: View, paths: DeniedPaths) -> Iterator[Finding]:
@@ -27,7 +26,7 @@ def check(view: View, paths: DeniedPaths) -> Iterator[Finding]:
         return
     files = {
         folder: view.layer("ignore file", folder / ".cursorignore", Role.SHARED, Lines(bom=False))
-        for folder in folders_down(view)
+        for folder in view.folders_down
     }
     for each in files.values():
         if each.rejection:

@@ -10,7 +10,7 @@ from agent_enforce_plugins.cursor.layers import CursorSettings
 def entries(settings: CursorSettings) -> Iterator[Listed]:
     view = settings.view
     home = view.home / ".cursor"
-    folders = [home, settings.config_dir, *(f / ".cursor" for f in reading.folders_down(view))]
+    folders = [home, settings.config_dir, *(f / ".cursor" for f in view.folders_down)]
     servers, hooks = (
         [reading.side_file(view, folder / name) for folder in dict.fromkeys(folders)]
         for name in ("mcp.json", "hooks.json")

@@ -21,17 +21,12 @@ class CursorSettings(Settings):
         self.config_dir = config_dir
 
 
-def folders_down(view: View) -> list[Path]:
-    """From the repository's root to the folder that the agent starts in."""
-    return [each for each in (view.cwd, *view.cwd.parents) if each.is_relative_to(view.root)][::-1]
-
-
 def load(view: View) -> CursorSettings:
     config_dir, strict = _config_dir(view), Json(bom=False)
     user = view.layer("user", config_dir / "cli-config.json", Role.USER, strict, _SHAPE)
     project = [
         view.layer("project", folder / ".cursor/cli.json", Role.SHARED, strict, _SHAPE)
-        for folder in folders_down(view)
+        for folder in view.folders_down
     ]
     project = project[:1] + [each for each in project[1:] if each.exists]
     layers = [user, *(each.only(("permissions",)) for each in project)]

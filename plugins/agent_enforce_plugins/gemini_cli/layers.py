@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agent_enforce.api import Finding, Layer, Merge, Role, View, unknown, violations
+from agent_enforce.api import Check, Finding, Layer, Merge, Role, View, unknown, violations
 from agent_enforce_plugins._common.dotenv import read_dotenv
 from agent_enforce_plugins._common.gemini_family.layers import (
     COMMON_MERGES,
     TRUST_LEVELS,
-    Check,
     FamilySettings,
     resolved,
     settings_file,

@@ -14,6 +14,7 @@ _HARMLESS_OPTIONS = ("-y", "--yes", "-q", "--quiet", "--silent", "--bun", "--")
 _PACKAGE_OPTIONS = ("-p", "--package", "--from", "--spec")
 _VERSIONED = r"((?:@[\w.-]+/)?\w[\w.-]*)(?:\[[\w,-]+\])?(?:(?:@|[=~<>]=)[\w^~<>=*][\w.^~<>=*+-]*)?"
 _VARIABLE = r"\$\{(?:env:)?(\w+)(?::-([^}]{0,256}))?\}|\{env:(\w+)\}|\$(\w+)"
+_INTERPRETERS = r"node|deno|bun|python3?|(ba|z)?sh|env"
 _BRIDGES = ("mcp-remote", "mcp-proxy")
 _UNSET = r"\$|\{(env|file):"
 
@@ -101,12 +102,19 @@ def _action(words: list[str]) -> Action:
     runner = re.match(_RUNNERS, " ".join([program, *words[1:]]))
     rest = words[len(runner[0].split()) :] if runner else []
     rest = [word for word in rest if word not in _HARMLESS_OPTIONS]
-    if len(rest) > 2 and rest[0] in _PACKAGE_OPTIONS and not rest[2].startswith("-"):
+    if len(rest) > 2 and rest[0] in _PACKAGE_OPTIONS and _provides(rest[1], rest[2]):
         rest = rest[1:]
     package = _package(rest[0]) if rest else None
     if package in _BRIDGES and len(rest) > 1:
         return Action(command, host=host_of(rest[1]) if "://" in rest[1] else None)
     return Action(command, package or (rest[0] if rest and rest[0][:1] == "$" else None))
+
+
+def _provides(package: str, program: str) -> bool:
+    """`npx -p PACKAGE node x.js` runs something else, so the program must be named after it."""
+    if not re.fullmatch(r"\w[\w-]*", program) or re.fullmatch(_INTERPRETERS, program):
+        return False
+    return not set(re.findall(r"\w+", program)).isdisjoint(re.findall(r"\w+", package))
 
 
 def _package(spec: str) -> str | None:

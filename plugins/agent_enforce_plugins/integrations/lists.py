@@ -94,7 +94,8 @@ def _selectors(item: str | dict[str, str]) -> Iterator[Selector]:
         from difflib import get_close_matches
 
         # A misspelt name would deny nothing, and pass.
-        for near in get_close_matches(name, [*known, EVERY_ADD_ON], 1, 0 if field else 0.85):
+        likeness = 0 if field or name.startswith("memory-") else 0.85
+        for near in get_close_matches(name, [*known, EVERY_ADD_ON], 1, likeness):
             raise ValueError(f"no add-on is called {pattern}; write {near}, or {{package: NAME}}")
     if field in (None, "host") and "://" in pattern:
         raise ValueError("a host is written without its scheme, port and path")

@@ -1,13 +1,13 @@
 """The files that each line reads, and in which order."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from agent_enforce.api import (
     BOM,
+    Check,
     Edit,
     Finding,
     Json,
@@ -35,7 +35,6 @@ _V2_PROJECT_OFF = "OPENCODE_CONFIG_PROJECT_DISABLE"
 
 Source = Layer | Path
 """A layer, or a config folder, whose Markdown agents are read at that point."""
-Check = Callable[[Any, Any], Iterable[Finding]]
 
 
 class Inline(Layer):

@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agent_enforce.api import Edit, Finding, Json, Key, Layer, Merge, Role, Setting, View
+from agent_enforce.api import Check, Edit, Finding, Json, Key, Layer, Merge, Role, Setting, View
 from agent_enforce_plugins._common.dotenv import read_dotenv
 from agent_enforce_plugins._common.gemini_family.layers import (
     COMMON_MERGES,
-    Check,
     FamilySettings,
     in_folder,
     resolved,

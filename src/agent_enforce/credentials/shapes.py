@@ -23,6 +23,7 @@ VENDOR_TOKENS = {
     "xAI key": r"xai-[A-Za-z0-9]{80}",
     "DigitalOcean token": r"do[opr]_v1_[0-9a-f]{64}",
     "Docker token": r"dckr_pat_[\w-]{27,64}",
+    "Mem0 key": r"m0-[A-Za-z0-9]{30,255}",
     "Linear key": r"lin_api_[A-Za-z0-9]{40}",
     "Notion token": r"ntn_[A-Za-z0-9]{40,64}",
     "Supabase token": r"sbp_[0-9a-f]{40}|sb_secret_[\w-]{20,64}",

@@ -83,6 +83,8 @@ def _longest(rule: Rule, statements: Iterable[Attestation], today: date) -> Atte
 
 
 def _flaw(claim: Claim, statement: Attestation, today: date) -> str | None:
+    if statement.owner == "NAME":  # as the advice spells it
+        return "names nobody"
     if claim.owners and statement.owner.casefold() not in claim.owners:
         return f"is not by {' or '.join(claim.owners)}"
     # One day's grace, for an author in a time zone ahead of this machine's.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from agent_enforce.formats.base import MISSING, Key, lookup
+from agent_enforce.judge.results import Result
 from agent_enforce.plugin.findings import Finding, Status, fails, unknown
 from agent_enforce.settings.document import Place, Role
 from agent_enforce.settings.layers import Layer, Settings
@@ -33,6 +34,13 @@ def invalid_files(settings: Settings) -> list[Finding]:
         advice = "repair the file by hand; enforce never rewrites a broken one"
         findings.append(fails(f"{name} {outcome}: {reason}", [place], advice=advice))
     return findings
+
+
+def unread_files(results: list[Result]) -> list[str]:
+    """Ignore files, scripts and the like. A settings file has a failure of its own."""
+    names = {name for each in results for name in each.settings.view.in_utf16}
+    unnamed = (n for n in sorted(names) if not any(f"{n} cannot" in e.message for e in results))
+    return [f"{name} is saved as UTF-16, so it was not read; save it as UTF-8" for name in unnamed]
 
 
 def with_causes(findings: list[Finding], settings: Settings, keys: Iterable[Key]) -> list[Finding]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agent_enforce.errors import TooCostlyError, blaming
 from agent_enforce.judge.attestations import attested, lapse_warnings
-from agent_enforce.judge.causes import invalid_files, with_causes
+from agent_enforce.judge.causes import invalid_files, unread_files, with_causes
 from agent_enforce.judge.presence import Subject
 from agent_enforce.judge.results import Report, Result, worst
 from agent_enforce.judge.waivers import apply_waivers, lapse_warning, waiver_state
@@ -37,6 +37,7 @@ class Judge(NamedTuple):
                     f"{path} would never reach a colleague: {why}" for path, why in unshared.items()
                 ]
             results += on_disk
+            warnings += unread_files(on_disk)
         results += attested(self.mandate, [each.tool for each in self.subjects], world)
         warnings += lapse_warnings(self.mandate, world.today)
         order = [VALID_SETTINGS.id, *(rule.id for rule in self.mandate.rules)]
@@ -49,7 +50,14 @@ class Judge(NamedTuple):
         warnings += filter(None, (lapse_warning(*each, world.today) for each in states))
         mandate = self.mandate
         return Report(
-            results, self.scope, self.strict, mandate.tags, mandate.sources, states, warnings, world
+            results,
+            self.scope,
+            self.strict,
+            mandate.tags,
+            mandate.sources,
+            states,
+            [*dict.fromkeys(warnings)],
+            world,
         )
 
     def on_disk(self, world: World) -> list[Result]:

@@ -54,8 +54,12 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def is_utf16(text: str) -> bool:
+    return text.startswith(("\udcff\udcfe", "\udcfe\udcff"))
+
+
 def parse(text: str, format: Format) -> tuple[Data, Problem | None]:
-    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+    if is_utf16(text):
         return {}, Problem("it is saved as UTF-16; save it as UTF-8", unreadable=True)
     try:
         data = format.parse(text)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agent_enforce.formats.base import Format
 from agent_enforce.formats.lines import Lines
-from agent_enforce.settings.document import Document, Place, Problem, Role, decode, parse
+from agent_enforce.settings.document import Document, Place, Problem, Role, decode, is_utf16, parse
 from agent_enforce.settings.layers import Layer, Rejection
 from agent_enforce.settings.shapes import Shape, violations
 from agent_enforce.world.files import is_folder
@@ -80,6 +80,8 @@ class View:
         """All that this run can see. A fix to a shared file must loosen nothing in it."""
         self.unshared: dict[str, str] = {}
         """The shared files read that would not reach a colleague, and why."""
+        self.in_utf16: set[str] = set()
+        """Files read that no format could make sense of, and that so count as empty."""
         root = self.root if on_machine else _ANY_CHECKOUT
         cwd = root if self.cwd == self.root else root / self.cwd.relative_to(self.root)
         self.anchors = Anchors(root.as_posix(), cwd.as_posix(), self.home.as_posix())
@@ -89,6 +91,11 @@ class View:
         absent = tool.presence(in_repository=False, on_machine=False)
         presence = self._judged.get(tool.id, absent)
         return View(self._world, self.scope, presence, tools=self.tools, judged=self._judged)
+
+    @property
+    def folders_down(self) -> list[Path]:
+        """From the repository's root to the folder that the agent starts in."""
+        return [e for e in (*reversed(self.cwd.parents), self.cwd) if e.is_relative_to(self.root)]
 
     def system(self, *, linux: str, macos: str, windows: str) -> Path:
         """A managed location on this platform, under `--system-root` if that is given."""
@@ -184,6 +191,8 @@ class View:
             if self._committed_only:
                 return absent
         text = decode(content)
+        if is_utf16(text):
+            self.in_utf16.add(absent.shown)
         return Document(path, absent.shown, role, format, text, *parse(text, format), escapes)
 
     def repository_files(self, *patterns: str) -> list[Path]:

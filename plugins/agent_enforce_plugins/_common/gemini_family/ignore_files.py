@@ -49,7 +49,11 @@ def lines_of(file: Layer) -> list[str]:
 
 
 def existing(files: Iterable[Layer]) -> list[Place]:
-    return [file.at() for file in files if file.exists]
+    return [
+        file.at(note=file.rejection.reason if file.rejection else "")
+        for file in files
+        if file.exists
+    ]
 
 
 def is_inside(path: str, folder: str) -> bool:

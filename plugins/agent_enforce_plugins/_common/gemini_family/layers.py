@@ -24,8 +24,6 @@ from agent_enforce.api import (
     limit,
 )
 
-Check = Callable[[Any, Any], Iterable[Finding]]
-
 COMMON_MERGES: dict[Key, Merge] = {
     ("advanced", "excludedEnvVars"): Merge.UNION,
     ("context", "includeDirectories"): Merge.CONCATENATE,

@@ -42,11 +42,6 @@ def items(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def folders_down(view: View) -> list[Path]:
-    """From the repository's root to the folder that the agent starts in."""
-    return [each for each in (view.cwd, *view.cwd.parents) if each.is_relative_to(view.root)][::-1]
-
-
 def role_of(view: View, path: Path) -> Role:
     """People keep these files out of git, which is no cause for a warning or a call to git."""
     if not path.is_relative_to(view.root):
