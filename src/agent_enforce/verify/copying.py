@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,6 +43,8 @@ class Copy(NamedTuple):
     files: Mapping[Path, str] = {}
     env: Mapping[str, str] = {}
     documents: Mapping[Path, Document] = {}
+    values: Collection[str] = ()
+    """Of the copied variables, wherever they are set."""
 
     def as_world(self) -> World:
         """The machine as it would be with nothing but the copy."""
@@ -98,9 +100,14 @@ class Copy(NamedTuple):
         repository = self.world.repository
         folders = {self.world.home, repository.root, repository.main_root}
         folders |= {path.parent for path in self.documents} - {Path("/")}
-        known = "|".join(re.escape(str(folder)) for folder in folders)
+        for value in self.values:
+            if ".." in Path(value).parts or re.fullmatch("/[/.]*", value):
+                raise Inconclusive(f"without namespaces, {value} would lead out of the copy")
+        names = {*map(str, folders), *filter(os.path.isabs, self.values)}
+        names |= {json.dumps(name)[1:-1] for name in names}
+        known, top = "|".join(map(re.escape, names)), stage.file(Path("/"))
         pattern = rf"(?<![\w.~*-])(?:{known})(?![\w.-])"
-        return lambda text: re.sub(pattern, lambda found: str(stage.file(Path(found[0]))), text)
+        return lambda text: re.sub(pattern, lambda found: f"{top}{found[0]}", text)
 
     def _write(self, stage: Stage, path: Path, text: str) -> None:
         files, target = self.world.files, stage.file(self.place(path))
@@ -128,7 +135,8 @@ def copy_of(
     canary: Callable[[str], str | None],
 ) -> Copy:
     folders = {str(each) for each in (world.home, watcher.root, watcher.main_root)}
-    sieve = Sieve({"SHLVL", *driver.variables}, driver.variable_tables, canary, folders - {"/"})
+    variables = {"SHLVL", *driver.variables}
+    sieve = Sieve(variables, driver.variable_tables, canary, folders - {"/"}, set())
     faults = {
         layer.document.path: layer.rejection.key
         for layer in settings.layers
@@ -146,7 +154,7 @@ def copy_of(
         if name.startswith("$") and world.env.get(name[1:]):
             env[name[1:]] = _inline(sieve, world.env[name[1:]], list(keys))
     env = {name: value for name, value in env.items() if value is not MISSING}
-    return Copy(world, files, env, dict(watcher.documents))
+    return Copy(world, files, env, dict(watcher.documents), sieve.values)
 
 
 def _inline(sieve: Sieve, text: str, keys: list[str]) -> Any:

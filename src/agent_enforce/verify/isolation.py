@@ -72,14 +72,14 @@ class Stage:
         programs.mkdir()
         for name in _HELPERS:
             if found := which(name, path=launch.search_path):
-                (programs / name).symlink_to(self._install(Path(found)))
+                (programs / name).symlink_to(self._install(Path(found), launch.home))
         # A shell that is not given HOME finds its start-up files through passwd.
         self.file(Path("/etc/passwd")).write_text(f"root:x:0:0:root:{launch.home}:/bin/bash\n")
         self.file(Path("/etc/group")).write_text("root:x:0:\n")
         self.file(Path("/etc/hosts")).write_text("127.0.0.1 localhost\n")
         job = {
             "driver": f"{launch.driver.__module__}:{launch.driver.__qualname__}",
-            "executable": str(self._install(launch.executable)),
+            "executable": str(self._install(launch.executable, launch.home)),
             "folder": str(launch.folder),
             "env": dict(launch.env),
             "question": question,
@@ -99,6 +99,8 @@ class Stage:
             self.lend(Path(path))
         for path in ("/dev", "/proc"):
             self.lend(Path(path), writable=True)
+        if Path("/dev/shm").is_dir():
+            self.cover(Path("/dev/shm"))
         self.lend(Path(os.__file__).parent)  # Python imports parts of itself late
         mounts = [(str(source), str(at), rw) for at, (source, rw) in self._mounts.items()]
         job |= {"image": str(self._image), "mounts": mounts}
@@ -137,13 +139,14 @@ class Stage:
         as_user = ["--user", "--map-root-user"] * (os.geteuid() != 0)
         return [which("unshare", path=os.defpath) or "/usr/bin/unshare", *as_user, *_UNSHARE]
 
-    def _install(self, program: Path) -> Path:
+    def _install(self, program: Path, home: Path) -> Path:
         """Lend a program's own files, and none of the settings that may lie beside them."""
         real = program.resolve()
         packages = [folder for folder in real.parents if folder.name == "node_modules"]
+        personal = real.parent.parent in (home.resolve(), home.resolve() / ".local")
         if packages:
             self.lend(packages[-1])
-        elif real.parent.name != "bin":
+        elif real.parent.name != "bin" or personal:
             self.lend(real)
         elif str(real.parent) not in ("/bin", "/usr/bin"):
             for name in ("bin", "lib", "libexec"):

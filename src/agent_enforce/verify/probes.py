@@ -143,10 +143,13 @@ class Files(Probe):
             clashes = any(each.is_relative_to(path) for each in taken) or any(
                 map(path.is_relative_to, files)
             )
-            if not clashes and ".." not in path.parts:
+            # Some agents take settings from a `.env`, which then holds its canary as a comment.
+            shared = path.name == ".env" and path in copy.files
+            if shared or not (clashes or ".." in path.parts):
                 subject = world.show(path)
                 self._paths[subject] = path
-                files[path] = f"{_NEEDLE} {self.tokens[subject]}\n"
+                lead = f"{copy.files[path]}# " if shared else ""
+                files[path] = f"{lead}{_NEEDLE} {self.tokens[subject]}\n"
         return copy._replace(files=files)
 
     def _examples(self, pattern: PathPattern) -> Iterator[Path]:

@@ -27,6 +27,8 @@ class Sieve(NamedTuple):
     """The made-up value of a variable under trial."""
     folders: Collection[str]
     """Known paths, which may look like secrets and are none."""
+    values: set[str]
+    """Collects those of the copied variables, any of which may name a folder."""
 
     def file(self, document: Document, keys: Sequence[str], fault: Key | None) -> str:
         """`fault` is the key for which the tool rejects the file."""
@@ -50,6 +52,7 @@ class Sieve(NamedTuple):
 
     def variable(self, name: str, value: Any) -> Any:
         if name in self.variables:
+            self.values.add(str(value))
             return self._whole(value, ())
         canary = self.canary(name)
         return MISSING if canary is None else canary if value else ""
