@@ -2,13 +2,13 @@
 
 import os
 import sys
-import time
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agent_enforce.cli.invocation import Invocation
 from agent_enforce.cli.options import POLICY, share
+from agent_enforce.cli.progress import progress
 from agent_enforce.cli.report import FORMAT_HELP, chosen_view, publish
 from agent_enforce.fleet.discovery import discover
 from agent_enforce.fleet.runs import Pool, Run
@@ -16,7 +16,6 @@ from agent_enforce.fleet.survey import Surveyor, Terms
 from agent_enforce.fleet.workers import survey_all
 
 _BAR_WIDTH = 24
-_REDRAW_SECONDS = 0.1
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -57,9 +56,7 @@ def run(invocation: Invocation) -> int:
     )
     surveyor = Surveyor(invocation.registry, world, terms)
     runs = survey_all(surveyor, found, options.jobs or _cores(), options.timeout)
-    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-        runs = _with_progress(runs, len(found))
-    return publish(invocation, map(Pool().keep_run, runs), view)
+    return publish(invocation, map(Pool().keep_run, _with_progress(runs, len(found))), view)
 
 
 def _positive(text: str) -> int:
@@ -73,14 +70,10 @@ def _cores() -> int:
 
 
 def _with_progress(runs: Iterable[Run], total: int) -> Iterator[Run]:
-    drawn, short = 0.0, 0
-    try:
+    short = 0
+    with progress() as show:
         for done, each in enumerate(runs, 1):
             short += not each.get("compliant")
-            if time.monotonic() - drawn > _REDRAW_SECONDS or done == total:
-                drawn, bar = time.monotonic(), "#" * (_BAR_WIDTH * done // total)
-                line = f"[{bar:.<{_BAR_WIDTH}}] {done}/{total} judged, {short} not compliant"
-                print(f"\r{line}", end="", file=sys.stderr, flush=True)
+            bar = "#" * (_BAR_WIDTH * done // total)
+            show(f"[{bar:.<{_BAR_WIDTH}}] {done}/{total} judged, {short} not compliant")
             yield each
-    finally:
-        print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -1,12 +1,11 @@
 """`enforce scan [--canary TEXT]...`."""
 
-import sys
-import time
 from argparse import ArgumentParser
 from importlib.util import find_spec
 
 from agent_enforce.cli.invocation import Invocation, require_known
 from agent_enforce.cli.options import share
+from agent_enforce.cli.progress import progress
 from agent_enforce.errors import EnforceError
 from agent_enforce.report.terminal import Pen
 from agent_enforce.scan import output
@@ -39,11 +38,12 @@ def run(invocation: Invocation) -> int:
     require_known("format", format, output.FORMATS)
     query = _query(invocation)
     holdings = find_holdings(world, invocation.registry, options.tool)
-    progress = _Progress()
-    try:
-        found = survey(holdings, query, progress.show)
-    finally:
-        progress.clear()
+    with progress(in_logs=10) as show:
+        found = survey(
+            holdings,
+            query,
+            lambda done, total: show(f"searched {size_of(done)} of {size_of(total)}"),
+        )
     print(output.FORMATS[format](output.as_data(found, world), Pen(invocation.colour)))
     return 1 if found.secrets or (options.strict and found.unread) else 0
 
@@ -61,22 +61,3 @@ def _query(invocation: Invocation) -> Query:
     cache = invocation.world.own_folder("cache") / "kingfisher"
     scanner(cache)  # compiled once here, not by every worker
     return Query(canaries, cache)
-
-
-class _Progress:
-    """One line that is redrawn on a terminal; in a log, a line now and then."""
-
-    def __init__(self) -> None:
-        self._on_terminal = sys.stderr.isatty()
-        self._next = time.monotonic() + (0 if self._on_terminal else 10)
-
-    def show(self, done: int, total: int) -> None:
-        if time.monotonic() >= self._next:
-            self._next = time.monotonic() + (0.1 if self._on_terminal else 10)
-            line = f"searched {size_of(done)} of {size_of(total)}"
-            sys.stderr.write(f"\r{line:40}" if self._on_terminal else f"{line}\n")
-            sys.stderr.flush()
-
-    def clear(self) -> None:
-        if self._on_terminal:
-            print(f"\r{'':40}\r", end="", file=sys.stderr, flush=True)

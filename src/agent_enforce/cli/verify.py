@@ -1,15 +1,14 @@
 """`enforce verify`."""
 
 import signal
-import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agent_enforce.cli.invocation import Invocation, require_known
 from agent_enforce.cli.options import POLICY, share
+from agent_enforce.cli.progress import progress
 from agent_enforce.errors import EnforceError
-from agent_enforce.report.terminal import printable
 from agent_enforce.verify import isolation, report
 from agent_enforce.verify.trial import can_try, try_rule
 
@@ -39,10 +38,10 @@ def run(invocation: Invocation) -> int:
     presences = {subject.tool.id: subject.presence for subject in judge.subjects}
     results = list(filter(can_try, judge.report(world).results))
     trials, warnings = [], list(judge.mandate.warnings)
-    with _ending_cleanly():
+    with _ending_cleanly(), progress() as show:
         refusal = isolation.refusal()
         for number, result in enumerate(results, 1):
-            _progress(f"[{number}/{len(results)}] {result.rule.id} on {result.tool.name}")
+            show(f"[{number}/{len(results)}] {result.rule.id} on {result.tool.name}")
             check = judge.registry.check(result.tool, result.rule.control)
             assert check
             trials.append(
@@ -68,11 +67,5 @@ def _ending_cleanly() -> Iterator[None]:
     try:
         yield
     finally:
-        _progress("")
         for each, handler in earlier.items():
             signal.signal(each, handler)
-
-
-def _progress(line: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r\x1b[K{printable(line)}", end="", file=sys.stderr, flush=True)
