@@ -15,7 +15,7 @@ from agent_enforce.driving import (
     PROMPT,
     BaseDriver,
     Call,
-    Gemini,
+    GenerateContent,
     Inconclusive,
     flat,
     literal,
@@ -43,7 +43,7 @@ _RULE = "toolName decision priority argsPattern commandPrefix commandRegex modes
 
 
 class Driver(BaseDriver):
-    api = Gemini()
+    api = GenerateContent()
     files = {
         "trustedFolders.json": ("*",),
         "settings.json": _SETTINGS,

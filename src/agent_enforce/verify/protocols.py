@@ -103,7 +103,7 @@ class OpenAIChat:
         return [_text(m["content"]) for m in request["messages"] if m["role"] == "tool"]
 
 
-class Gemini:
+class GenerateContent:
     def serves(self, path: str) -> bool:
         return "generatecontent" in path.lower()
 
