@@ -3,13 +3,14 @@
 import re
 import shlex
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from agent_enforce.driving import NOTE, PROMPT, BaseDriver, Call, Inconclusive, OpenAIResponses
 
 _SANDBOX_FAILURE = re.compile("^bwrap: |error building bubblewrap command", re.MULTILINE)
+_NEVER_REFUSED = '`approval_policy = "never"` cannot be used because requirements'
 _SETTINGS = (
     "allow_login_shell",
     "allowed_permission_profiles",
@@ -50,13 +51,22 @@ class Driver(BaseDriver):
             'model="mock"',
             'model_provider="mock"',
             f"model_providers.mock={provider}",
-            'approval_policy="never"',  # an untrusted folder would ask about each command
             "analytics.enabled=false",
             "check_for_update_on_startup=false",
             "features.plugins=false",
             "features.apps=false",
         ]
+        if _NEVER_REFUSED not in self.output():
+            settings.append('approval_policy="never"')  # an untrusted folder would ask each time
         return ["exec", "--skip-git-repo-check", *(f"--config={s}" for s in settings), PROMPT]
+
+    def converse(self, done: Callable[[], object]) -> None:
+        try:
+            super().converse(done)
+        except Inconclusive:
+            if _NEVER_REFUSED not in self.output():
+                raise
+            super().converse(done)
 
     def memory(self) -> dict[str, bool]:
         store = self.folder / (self.env.get("CODEX_HOME") or self.home / ".codex")
