@@ -54,3 +54,14 @@ def test_a_tools_own_folder_is_no_place_to_start(scene):
     message = scene.check("opencode", KEYS)["message"]
     assert "started in pkg/," in message
     assert "started in pkg/.opencode" not in message
+
+
+def test_a_settings_file_that_a_fix_creates_there_passes_the_hook(scene):
+    on = {"security": {"environmentVariableRedaction": {"enabled": True}}}
+    scene.write({".gemini/settings.json": on, "/etc/gemini-cli/settings.json": on, "sub/a": ""})
+    scene.write({"~/.gemini/trustedFolders.json": {str(scene.repo): "TRUST_FOLDER"}})
+    scene.env["AWS_TOKEN"] = scene.env["AWS_PROFILE"] = "made-up"
+    rule = {"hide-env": ["AWS_*"]}
+    assert scene.fix("gemini-cli", rule, cwd="sub")["status"] == "pass"
+    assert (scene.repo / "sub/.gemini/settings.json").exists()
+    assert scene.check("gemini-cli", rule, "--scope", "repo")["status"] != "fail"

@@ -46,6 +46,16 @@ def overlaid(world: World, drafts: dict[Path, Draft]) -> World:
 
 
 def plan_fixes(judge: Judge, world: World, consent: Consent) -> Plan:
+    plan = _plan(judge, world, consent)
+    # A subfolder that gets its first settings file is judged by itself from then on.
+    shared = [path for path, draft in plan.drafts.items() if draft.document.role is Role.SHARED]
+    subjects = [each.with_files(shared, world.repository.root) for each in judge.subjects]
+    if subjects == judge.subjects:
+        return plan
+    return plan_fixes(judge._replace(subjects=subjects), world, consent)
+
+
+def _plan(judge: Judge, world: World, consent: Consent) -> Plan:
     """Shared files first, which serve colleagues and the hook; then what this machine needs."""
     judges = [judge]
     if judge.scope == "machine":

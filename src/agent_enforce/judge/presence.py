@@ -8,6 +8,7 @@ from typing import NamedTuple
 from agent_enforce.plugin.model import Signs, Tool
 from agent_enforce.settings.view import Presence, View
 from agent_enforce.world.files import is_folder
+from agent_enforce.world.relative import relative_name
 from agent_enforce.world.repository import Standing
 from agent_enforce.world.world import Scope, World
 
@@ -17,6 +18,12 @@ class Subject(NamedTuple):
     presence: Presence
     subfolders: list[Path]
     """Those with settings of their own."""
+
+    def with_files(self, paths: Iterable[Path], root: Path) -> "Subject":
+        """As it would be found if these files were there."""
+        names = filter(None, (relative_name(path, root) for path in paths))
+        folders = filter(None, (_holding(name, self.tool.signs.nested) for name in names))
+        return self._replace(subfolders=sorted({*self.subfolders, *map(root.joinpath, folders)}))
 
 
 def find_subjects(
