@@ -35,7 +35,7 @@ def _assignments(text: str, key: Key) -> Iterator[re.Match[str]]:
 
 def read_dotenv(view: View, path: Path) -> Layer:
     """In repo scope, only a tracked one. Unless it holds mere switches, it is never quoted."""
-    role = Role.LOCAL if path.is_relative_to(view.root) else Role.PRIVATE
+    role = Role.LOCAL if view.in_root(path) else Role.PRIVATE
     document = view.read(path, role, Dotenv())
     if not re.fullmatch(r"(?i)(\s*+\w++=(0|1|true|false)\b)*+\s*", document.text or ""):
         document = document._replace(role=Role.PRIVATE)

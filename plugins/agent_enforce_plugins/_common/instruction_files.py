@@ -33,7 +33,7 @@ def project_folders(view: View, top: Path | None, *names: str) -> Iterator[tuple
 
 def role_in(view: View, folder: Path, role: Role = Role.SHARED) -> Role:
     """A file above the repository reaches its neighbours too."""
-    return role if folder.is_relative_to(view.root) else Role.USER
+    return role if view.in_root(folder) else Role.USER
 
 
 def files_under(view: View, folder: Path, *suffixes: str) -> Iterator[Path]:
@@ -45,7 +45,7 @@ def files_under(view: View, folder: Path, *suffixes: str) -> Iterator[Path]:
         elif depth < _DEEPEST and (real := view.resolve(path)) not in seen:
             seen.add(real)
             # Past a link out of the repository it goes one level, and not over the whole disk.
-            if depth == 0 or real.is_relative_to(view.root) or not path.is_relative_to(view.root):
+            if depth == 0 or view.in_root(real) or not view.in_root(path):
                 pending += [(path / name, depth + 1) for name in reversed(view.names(path))]
             else:
                 names = (name for name in view.names(path) if name.endswith(suffixes))

@@ -23,7 +23,7 @@ def wires(view: View, mentioning: str) -> Iterator[Wire]:
     documents = {each.document.path: each.document for each in _layers(view) if each.document}
     for document in documents.values():
         if re.search(mentioning, document.text or ""):
-            is_users = not document.path.is_relative_to(view.root) or view.root == view.home
+            is_users = not view.in_root(document.path) or view.root == view.home
             for key, text in _strings(document.data, ()):
                 if key[0] != "projects" or view.cwd.is_relative_to(str(key[:2][-1])):
                     yield Wire(str(key[-1]), text, unquoted(Place(document, key)), is_users)

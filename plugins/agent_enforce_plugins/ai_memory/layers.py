@@ -127,7 +127,7 @@ def _markers(view: View) -> list[Marker]:
     folders = (each for each in (view.cwd, *view.cwd.parents) if each.is_relative_to(top))
     markers = list[Marker]()
     for folder in folders:
-        role = Role.SHARED if folder.is_relative_to(view.root) else Role.USER
+        role = Role.SHARED if view.in_root(folder) else Role.USER
         file = view.layer("marker", folder / MARKER, role, MarkerFormat())
         if not file.exists or file.document is None or view.is_folder(folder / MARKER):
             continue

@@ -119,7 +119,7 @@ def files(settings: ClaudeSettings) -> Iterator[InstructionFile | Finding]:
 
 
 def _anchored(view: View, path: Path) -> str:
-    inside = path.is_relative_to(view.root)
+    inside = view.in_root(path)
     return (Path(view.anchors.root, path.relative_to(view.root)) if inside else path).as_posix()
 
 
@@ -172,7 +172,7 @@ def _memory(settings: ClaudeSettings) -> Iterator[InstructionFile]:
         off = None if store.on else "auto memory is off"
         for top in [folder / name for name in store.only] or [folder]:
             role = Role.USER if store.about == "all" else Role.PRIVATE
-            if top.is_relative_to(view.root):
+            if view.in_root(top):
                 role = Role.SHARED if top.name == "agent-memory" else Role.LOCAL
             indexes = [top / "MEMORY.md", *(top / name / "MEMORY.md" for name in view.names(top))]
             for path in filter(view.exists, indexes):

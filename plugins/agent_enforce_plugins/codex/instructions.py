@@ -33,7 +33,7 @@ def _base_instructions(settings: CodexSettings) -> Iterator[InstructionFile]:
         in_home = written.startswith("~/")
         path = view.resolve(view.home / written[2:] if in_home else document.path.parent / written)
         outside = Role.PRIVATE if document.role is Role.SHARED else Role.USER
-        yield InstructionFile(path, Role.SHARED if path.is_relative_to(view.root) else outside)
+        yield InstructionFile(path, Role.SHARED if view.in_root(path) else outside)
 
 
 def _project_files(settings: CodexSettings) -> Iterator[InstructionFile]:

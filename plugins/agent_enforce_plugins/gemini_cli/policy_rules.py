@@ -131,7 +131,7 @@ def _edits_for(settings: GeminiSettings, rules: list[dict[str, Any]]) -> list[Ed
         # user's folder, so that is named too.
         entries = [_IN_REPOSITORY] + [_USER_FOLDER] * (not workspace.get("policyPaths"))
         return _append(file, rules) + extend(workspace, ("policyPaths",), entries)
-    folders = (s for s in sources if s.suffix != ".toml" and not s.is_relative_to(view.root))
+    folders = (s for s in sources if s.suffix != ".toml" and not view.in_root(s))
     folder = next(folders, None)
     if folder is None or not view.installed:
         return []

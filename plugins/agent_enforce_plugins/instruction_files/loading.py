@@ -143,7 +143,7 @@ def _follow(view: View, found: Found, reached: dict[Path, Found]) -> None:
         target = view.home / written[2:] if written[:2] == "~/" else file.path.parent / written
         path = Path(os.path.normpath(target))
         inside = rules.within is None or path.is_relative_to(rules.within)
-        reachable = inside or path.is_relative_to(view.root)  # after an approval, or from the root
+        reachable = inside or view.in_root(path)  # after an approval, or from the root
         if not (reachable and view.exists(path)) or rules.refuses(path):
             continue
         imported = file._replace(
@@ -166,6 +166,6 @@ def _sureness(found: Found) -> tuple[bool, bool, bool, int]:
 def _role_of_import(view: View, path: Path, importers: Role) -> Role:
     if importers not in IN_REPOSITORY:
         return importers
-    if not path.is_relative_to(view.root):
+    if not view.in_root(path):
         return Role.PRIVATE
     return Role.LOCAL if view.is_ignored(path) else importers

@@ -35,7 +35,7 @@ def sharing(settings: Settings, files: list[InstructionFile]) -> Iterator[Findin
     # The tool will write these, and nobody would notice that they stay behind.
     awaited = {each.path for each in files if each.kind == "memory" and not each.skipped}
     for path, role in roles.items():
-        if not path.is_relative_to(view.root):
+        if not view.in_root(path):
             continue
         if role is Role.SHARED and (view.exists(path) or path in awaited):
             yield from _shared(view, path)
@@ -67,7 +67,7 @@ def _local(view: View, path: Path) -> Iterator[Finding]:
         )
     elif view.scope == "machine" and not view.is_ignored(path):
         # Git is asked once, before any fix, so the file that a fix writes is read here too.
-        folders = (each for each in path.parents if each.is_relative_to(view.root))
+        folders = (each for each in path.parents if view.in_root(each))
         nearest = next((f for f in folders if view.exists(f / ".gitignore")), view.root)
         ignore = view.layer("git", nearest / ".gitignore", Role.SHARED, Lines())
         rules = Gitignore(ignore.get("lines", default=[]), nearest.as_posix())

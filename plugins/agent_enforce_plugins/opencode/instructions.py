@@ -88,9 +88,7 @@ def _listed(settings: OpenCodeSettings) -> Iterator[InstructionFile | Finding]:
             for folder in down_to(view.cwd, view.root):
                 for path in _matches(view, folder, pattern):
                     inside = Role.LOCAL if view.is_ignored(path) else Role.SHARED
-                    yield InstructionFile(
-                        path, inside if path.is_relative_to(view.root) else outside
-                    )
+                    yield InstructionFile(path, inside if view.in_root(path) else outside)
 
 
 def _matches(view: View, folder: Path, pattern: str) -> Iterator[Path]:
@@ -100,7 +98,7 @@ def _matches(view: View, folder: Path, pattern: str) -> Iterator[Path]:
             yield from [path] if view.exists(path) else []
             continue
         found = [path.with_name(name) for name in view.names(path.parent)]
-        if path.is_relative_to(view.root):
+        if view.in_root(path):
             found += view.repository_files(f"*{path.suffix}" if path.suffix[1:].isalnum() else "*")
         glob = path_glob(os.path.relpath(path, folder).replace(os.sep, "/"))
         relative = {os.path.relpath(each, folder).replace(os.sep, "/"): each for each in found}

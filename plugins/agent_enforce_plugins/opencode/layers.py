@@ -104,7 +104,7 @@ class _Reader:
 
     def v1(self) -> Iterator[Source]:
         view, home = self.view, config_home(self.view)
-        outward = [f for f in self.outward if f.is_relative_to(view.root) or not view.in_git]
+        outward = [f for f in self.outward if view.in_root(f) or not view.in_git]
         off = _PROJECT_OFF if is_on(self.env.get(_PROJECT_OFF)) else None
         yield from self.files("user", home, ("config.json", *FILES), create=True)
         yield from self.named_file()
@@ -181,7 +181,7 @@ class _Reader:
 
 
 def role_of(view: View, path: Path) -> Role:
-    return Role.SHARED if path.is_relative_to(view.root) else Role.USER
+    return Role.SHARED if view.in_root(path) else Role.USER
 
 
 def _unless_templated(layer: Layer) -> Layer:

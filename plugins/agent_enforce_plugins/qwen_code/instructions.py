@@ -63,7 +63,7 @@ def _memory(settings: QwenSettings) -> Iterator[InstructionFile]:
     view = settings.view
     for folder, store in folders_of(stores(settings), *_MEMORY):
         role, off = _MEMORY[store.name], None if store.on else f"{store.name} is off"
-        role = Role.LOCAL if role is Role.PRIVATE and folder.is_relative_to(view.root) else role
+        role = Role.LOCAL if role is Role.PRIVATE and view.in_root(folder) else role
         yield InstructionFile(folder / "MEMORY.md", role, "memory", skipped=off, budget=_INDEX)
         for path in files_under(view, folder, ".md"):
             yield InstructionFile(path, role, "memory", at_start=False, skipped=off)

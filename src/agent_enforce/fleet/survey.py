@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_enforce.errors import EnforceError
+from agent_enforce.fleet.clone import Clone
 from agent_enforce.fleet.discovery import Found
 from agent_enforce.fleet.fence import Fenced, FleetPolicy, Unchanging
 from agent_enforce.fleet.runs import Run
@@ -19,7 +20,7 @@ from agent_enforce.report.json_report import as_data, machine_name, repository_n
 from agent_enforce.world.files import Files
 from agent_enforce.world.mirror import Mirror
 from agent_enforce.world.remotes import is_plain_user
-from agent_enforce.world.repository import Checkout, Repository
+from agent_enforce.world.repository import Repository
 from agent_enforce.world.world import World
 
 
@@ -81,7 +82,7 @@ class Surveyor:
             return mirror, mirror
         if found.kind == "unreadable":
             os.listdir(root)  # for the reason
-        return Checkout(root, world.env, plain_user=self._plain_user), Unchanging(root)
+        return Clone(root, world.env, plain_user=self._plain_user), Unchanging(root)
 
     def _judge(self, repository: Repository, files: Files) -> Run:
         terms, fenced = self._terms, Fenced(files, repository.root)

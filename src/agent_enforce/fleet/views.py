@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from agent_enforce.fleet.runs import (
@@ -71,11 +72,15 @@ def location_text(location: dict[str, Any]) -> str:
 
 
 def _csv_line(cells: Iterable[str]) -> str:
-    # Where a semicolon is the separator, a spreadsheet starts a new cell after each.
-    text = (re.sub(r"""(^|;)(?=[\s"]*[=+\-@])""", r"\1'", printable(cell)) for cell in cells)
     line = io.StringIO()
-    csv.writer(line, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow(text)
+    csv.writer(line, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow(map(_inert_cell, cells))
     return line.getvalue()
+
+
+@lru_cache(maxsize=1024)
+def _inert_cell(text: str) -> str:
+    # Where a semicolon is the separator, a spreadsheet starts a new cell after each.
+    return re.sub(r"""(^|;)(?=[\s"]*[=+\-@])""", r"\1'", printable(text))
 
 
 def as_table(fleet: Fleet, colour: bool) -> Iterator[str]:

@@ -38,9 +38,10 @@ class Format(Protocol):
 
 def lookup(data: Any, key: Key, default: Any = MISSING) -> Any:
     for part in key:
-        in_table = isinstance(data, dict) and part in data
-        in_list = isinstance(data, list) and isinstance(part, int) and part < len(data)
-        if not (in_table or in_list):
+        if isinstance(data, dict):
+            if part not in data:
+                return default
+        elif not (isinstance(data, list) and isinstance(part, int) and part < len(data)):
             return default
         data = data[part]
     return data

@@ -20,8 +20,10 @@ from agent_enforce.formats.base import (
 )
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
-_COMMENT = rf"(?s){_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*"
-_TRAILING_COMMA = rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])"
+# What stays is matched in long runs, since each match costs a call.
+_COMMENT = rf'(?s)(?:{_STRING}|[^"/]+){{1,256}}|(//[^\r\n]*|/\*.*?\*/)|/\*.*'
+_TRAILING_COMMA = rf'(?:{_STRING}|[\[{{](?:\s*,)?|[^",\[{{]+|,(?!\s*[\]}}])){{1,256}}|(,)'
+_DECODE = json.JSONDecoder().raw_decode
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -111,14 +113,14 @@ class _Editor:
         self.root = _Entry("", start, start, len(self.plain.rstrip()))
 
     def entries(self, container: _Entry) -> list[_Entry]:
-        decode, found = json.JSONDecoder().raw_decode, list[_Entry]()
+        found = list[_Entry]()
         offset = _skip(self.plain, container.start + 1)
         while offset < container.end - 1:
             name, start = len(found), offset
             if self.plain[container.start] == "{":
-                name, name_end = decode(self.plain, offset)
+                name, name_end = _DECODE(self.plain, offset)
                 start = _skip(self.plain, _skip(self.plain, name_end) + 1)
-            end = decode(self.plain, start)[1]
+            end = _DECODE(self.plain, start)[1]
             after = _skip(self.uncommented, end)
             comma = after if self.uncommented[after] == "," else None
             found.append(_Entry(name, offset, start, end, comma))

@@ -17,7 +17,7 @@ from agent_enforce.formats.base import (
 # What must stay at the very top: editors look for the schema directive there.
 _PREAMBLE = rf"{BOM}?(?:#:schema[^\n]*\n)?"
 _COMMENT = r'''(?s)""".*?"""|\'\'\'.*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#[^\r\n]*)'''
-_PLAIN_VALUE = r"""[ \t]*=[ \t]*(true|false|"[^"\\\n]+"|\[[^][#\n]*\])"""
+_ASSIGNMENT = r"""["']?[ \t]*=[ \t]*(true|false|"[^"\\\n]+"|\[[^][#\n]*\])?"""
 
 
 class Toml(NamedTuple):
@@ -40,9 +40,9 @@ class Toml(NamedTuple):
 
     def span(self, text: str, key: Key) -> Span:
         """No TOML library gives positions, so swap the value in a copy and see what moved."""
-        if plain := _where_plainly_written(text, str(key[-1]) if key else ""):
-            return plain
         value = lookup(self.parse(text), key)
+        if key and _is_plain(value) and (plain := _where_assigned_once(text, str(key[-1]))):
+            return plain
         while isinstance(value, dict) and value:
             name, value = next(iter(value.items()))
             key = (*key, name)
@@ -64,12 +64,17 @@ class Toml(NamedTuple):
         return preamble + (_keep_comments(body, edited) if change.action == "remove" else edited)
 
 
-def _where_plainly_written(text: str, name: str) -> Span | None:
-    """The usual case, which spares the editor's import: the file holds this name only once."""
-    if not name.isidentifier() or text.count(name) != 1:
+def _is_plain(value: Any) -> bool:
+    """Not a table or a list of them, which a header can make without an assignment."""
+    return not isinstance(value[0] if value and isinstance(value, list) else value, dict)
+
+
+def _where_assigned_once(text: str, name: str) -> Span | None:
+    """The usual case, which spares the editor's import."""
+    if not name.isidentifier():
         return None
-    found = re.compile(_PLAIN_VALUE).match(text, text.index(name) + len(name))
-    return found.span(1) if found else None
+    found = list(re.finditer(rf"(?<![\w-]){name}{_ASSIGNMENT}", text))
+    return found[0].span(1) if len(found) == 1 and found[0][1] else None
 
 
 def _apply(document: Any, change: Change) -> None:

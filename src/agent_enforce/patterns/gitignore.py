@@ -1,6 +1,7 @@
 """Gitignore rules: the policy's own syntax, and that of several tools."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
 
@@ -26,11 +27,11 @@ class Gitignore:
     """The lines of one ignore file in the absolute folder `base`."""
 
     def __init__(self, lines: Iterable[str], base: str, *, fold_case: bool = False) -> None:
-        rules = [IgnoreRule.parse(line) for line in lines if line.strip() and line[0] != "#"]
+        rules = [_compiled(line, fold_case) for line in lines if line.strip() and line[0] != "#"]
         self._base = base.rstrip("/") + "/"
-        self._rules = [(rule, path_glob(rule.relative, fold_case=fold_case)) for rule in rules]
+        self._rules = [(rule, glob) for rule, glob, _ in rules]
         # Most rules hold a character that the path lacks, which is far quicker to see.
-        self._fold_case, self._literals = fold_case, [_literals(glob) for _, glob in self._rules]
+        self._fold_case, self._literals = fold_case, [literals for _, _, literals in rules]
 
     def ignores(self, path: str) -> bool:
         """Whether the file at this absolute path is ignored, itself or with a folder above it."""
@@ -55,5 +56,8 @@ class Gitignore:
         return [glob.under(self._base) for rule, glob in self._rules if not rule.negated]
 
 
-def _literals(glob: Glob) -> set[str]:
-    return {token for token in glob.tokens if isinstance(token, str)}
+@lru_cache(maxsize=4096)
+def _compiled(line: str, fold_case: bool) -> tuple[IgnoreRule, Glob, set[str]]:
+    rule = IgnoreRule.parse(line)
+    glob = path_glob(rule.relative, fold_case=fold_case)
+    return rule, glob, {token for token in glob.tokens if isinstance(token, str)}

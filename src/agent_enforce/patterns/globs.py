@@ -77,8 +77,9 @@ class Glob(NamedTuple):
         return sum(bits for char, bits in _places(text, False).items() if self.accepts(token, char))
 
 
-def characters(text: str, fold_case: bool) -> set[str]:
-    return set(_places(text, fold_case))
+@lru_cache(maxsize=4096)
+def characters(text: str, fold_case: bool) -> frozenset[str]:
+    return frozenset(_places(text, fold_case))
 
 
 def slashes(path: str) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -161,7 +162,7 @@ class DeniedPaths(NamedTuple):
             within = anchors.cwd if view.nested and not pattern.in_home else base
             for required, paths in _probes(pattern, view, holes):
                 denied = _denied(tuple(paths), lines, base, within)
-                if path := next((p for p in denied if not blocks(p)), None):
+                if path := next(filterfalse(blocks, denied), None):
                     if required:
                         shown = "~/" * pattern.in_home + path[len(base.rstrip("/")) + 1 :]
                         coverage.gaps.append(Gap(pattern, path, shown))

@@ -26,17 +26,20 @@ _LONGEST_OVERLAP = 300  # tokens; keeps the search within Python's recursion lim
 Tokens = tuple[Token, ...]
 
 
-def witnesses(glob: Glob, holes: Iterable[Glob] = ()) -> Iterator[str]:
+def witnesses(glob: Glob, holes: Iterable[Glob] = ()) -> Iterable[str]:
     """Texts that `glob` matches, plainest first, with some inside each of `holes`."""
     holes = list(dict.fromkeys(holes))
     if len(holes) > _MOST_HOLES:
         raise TooCostlyError(f"its rules hold more than {_MOST_HOLES} exceptions")
-    yield from _fill(glob.tokens)
-    for hole in holes:
-        # A hole without wildcards is its own example, unless case decides whether `glob` has it.
-        literal = hole.fold_case <= glob.fold_case and all(type(t) is str for t in hole.tokens)
-        inside = chain(_fill(hole.tokens), *map(_fill, () if literal else overlap(glob, hole)))
-        yield from filter(glob.matches, inside)
+    return chain(_fill(glob.tokens), chain.from_iterable(_inside(glob, hole) for hole in holes))
+
+
+@lru_cache(maxsize=1024)
+def _inside(glob: Glob, hole: Glob) -> tuple[str, ...]:
+    # A hole without wildcards is its own example, unless case decides whether `glob` has it.
+    literal = hole.fold_case <= glob.fold_case and all(type(t) is str for t in hole.tokens)
+    inside = chain(_fill(hole.tokens), *map(_fill, () if literal else overlap(glob, hole)))
+    return tuple(filter(glob.matches, inside))
 
 
 @lru_cache(maxsize=1024)

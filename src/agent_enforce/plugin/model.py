@@ -1,8 +1,10 @@
 """The three things that a plugin can hand to the host."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent_enforce.plugin.findings import Finding
@@ -66,9 +68,13 @@ class Tool(NamedTuple):
 
     def part(self, module: str, name: str) -> Any:
         """`name` from a module of `package`, or None."""
-        path = f"{self.package}.{module.replace('-', '_').replace('.', '_')}"
-        found = self.package and find_spec(path)
-        return getattr(import_module(path), name, None) if found else None
+        return getattr(_module(self.package, module), name, None) if self.package else None
+
+
+@cache
+def _module(package: str, name: str) -> ModuleType | None:
+    path = f"{package}.{name.replace('-', '_').replace('.', '_')}"
+    return import_module(path) if find_spec(path) else None
 
 
 class Control(NamedTuple):

@@ -1,7 +1,7 @@
 """Whether a `remote` or a `path` in a policy means this repository."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
 from agent_enforce.patterns.globs import flat_glob, path_glob
@@ -9,6 +9,7 @@ from agent_enforce.policy.model import Selector
 from agent_enforce.world.world import World
 
 
+@lru_cache(maxsize=256)
 def canonical_remote(url: str) -> str:
     """`host/owner/name`, however the URL is spelled, and without its login."""
     url = re.sub(r"^\w+::", "", url.strip().lower())

@@ -137,13 +137,14 @@ class Settings:
     def merged(self) -> Data:
         merged: Data = {}
         for layer in self.layers:
-            merged = self.merge(merged, layer.data, ()) if layer.active else merged
+            merged = self.merge(merged, layer.data, ()) if layer.data and layer.active else merged
         return merged
 
     def merge(self, low: Any, high: Any, key: Key) -> Any:
         rule = self.merges.get(key) or self.merges.get((*key[:-1], "*")) if key else None
         if isinstance(low, dict) and isinstance(high, dict) and rule is not Merge.REPLACE:
-            return low | {n: self.merge(low.get(n), high[n], (*key, n)) for n in high}
+            both = high.keys() & low.keys()
+            return low | high | {n: self.merge(low[n], high[n], (*key, n)) for n in both}
         if isinstance(low, list) and isinstance(high, list):
             rule = rule or self.merges.get(())
             if rule is Merge.UNION:
@@ -155,14 +156,19 @@ class Settings:
     def get(self, *key: str, default: Any = None) -> Setting:
         """The value in effect. Its layer is the highest that sets it, or that erased it."""
         self.consulted.setdefault(key, default)
-        deciding = (each for each in reversed(self.layers) if each.active and _decides(each, key))
-        return Setting(key, lookup(self.merged, key, default), next(deciding, None))
+        for layer in reversed(self.layers):
+            if layer.data and _decides(layer, key) and layer.active:
+                return Setting(key, lookup(self.merged, key, default), layer)
+        return Setting(key, lookup(self.merged, key, default), None)
 
     def says(self, *key: str) -> list[Setting]:
         """What each active layer sets `key` to, lowest first."""
         self.consulted.setdefault(key, None)
-        found = [Setting(key, each.get(*key, default=MISSING), each) for each in self.layers]
-        return [say for say in found if say.value is not MISSING and say.layer and say.layer.active]
+        return [
+            Setting(key, value, layer)
+            for layer in self.layers
+            if (value := lookup(layer.data, key)) is not MISSING and layer.active
+        ]
 
     def blame(self, setting: Setting) -> list[Place]:
         """Where a wrong value comes from, and what it overrides."""

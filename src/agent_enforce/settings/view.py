@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _NOBODYS_HOME = Path("/.enforce/home")
 _ANY_CHECKOUT = Path("/.enforce/repository")
+_OF_THE_REPOSITORY = (Role.SHARED, Role.LOCAL)
 
 
 class Presence(NamedTuple):
@@ -76,8 +78,7 @@ class View:
         self.env: Mapping[str, str] = world.env if on_machine else {}
         self.installed = on_machine and presence.on_machine
         """When false, take the folder as trusted."""
-        self.widest = widest or self
-        """All that this run can see. A fix to a shared file must loosen nothing in it."""
+        self._widest = widest
         self.unshared: dict[str, str] = {}
         """The shared files read that would not reach a colleague, and why."""
         self.in_utf16: set[str] = set()
@@ -93,16 +94,24 @@ class View:
         return View(self._world, self.scope, presence, tools=self.tools, judged=self._judged)
 
     @property
+    def widest(self) -> "View":
+        """All that this run can see. A fix to a shared file must loosen nothing in it."""
+        return self._widest or self
+
+    @property
     def folders_down(self) -> list[Path]:
         """From the repository's root to the folder that the agent starts in."""
-        return [e for e in (*reversed(self.cwd.parents), self.cwd) if e.is_relative_to(self.root)]
+        depth = len(self.cwd.parts) - len(self.root.parts)
+        return [*(self.cwd.parents[up] for up in reversed(range(depth))), self.cwd]
+
+    def in_root(self, path: Path) -> bool:
+        """As it is written: links are not followed."""
+        return relative_name(path, self.root) is not None
 
     def system(self, *, linux: str, macos: str, windows: str) -> Path:
         """A managed location on this platform, under `--system-root` if that is given."""
         path = {"linux": linux, "macos": macos, "windows": windows}[self.platform]
-        if self._world.system_root is None:
-            return Path(path)
-        return self._world.system_root / path.replace("\\", "/").partition("/")[2]
+        return _rerooted(path, self._world.system_root)
 
     def stat(self, path: Path) -> os.stat_result | None:
         return self._world.files.stat(path) if self._sees(path) else None
@@ -171,9 +180,10 @@ class View:
         return layer.rejected(violations(document.data, shape), fatal=fatal) if shape else layer
 
     def read(self, path: Path, role: Role, format: Format) -> Document:
-        escapes = role in (Role.SHARED, Role.LOCAL) and not self._stays_inside(path)
+        the_repositorys = role in _OF_THE_REPOSITORY
+        escapes = the_repositorys and not self._stays_inside(path)
         absent = Document(path, self.show(path), role, format, None, {}, None, escapes)
-        if self.scope == "repo" and not (role in (Role.SHARED, Role.LOCAL) and self._sees(path)):
+        if self.scope == "repo" and not (the_repositorys and self._sees(path)):
             return absent
         try:
             content = self._world.files.read(path)
@@ -218,7 +228,7 @@ class View:
         return layer.role is Role.USER and self.installed
 
     def _sees(self, path: Path) -> bool:
-        return self.scope == "machine" or bool(relative_name(path, self.root))
+        return self.scope == "machine" or self.in_root(path)
 
     def _stays_inside(self, path: Path) -> bool:
         return self._world.repository.contains(self.resolve(path))
@@ -235,3 +245,8 @@ class View:
         if standing is Standing.UNTRACKED and self.in_git and self._world.under_hook:
             return "it is not staged (git add it)"
         return None
+
+
+@cache
+def _rerooted(path: str, root: Path | None) -> Path:
+    return root / path.replace("\\", "/").partition("/")[2] if root else Path(path)

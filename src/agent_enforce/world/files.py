@@ -48,7 +48,8 @@ class Disk:
             raise OSError(errno.EINVAL, "not a regular file")
         if found.st_size > LARGEST_FILE:
             raise OSError(errno.EFBIG, f"larger than {LARGEST_FILE >> 20} MiB")
-        return path.read_bytes()
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
 
     def stat(self, path: Path) -> os.stat_result | None:
         try:

@@ -1,27 +1,31 @@
-"""A repository's file names, listed once so that no later question needs git."""
+"""A repository's file names, listed once so that no later question needs git.
 
+They stay one run of bytes, since to split 200,000 names costs more than all the judging.
+"""
+
+import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from fnmatch import translate
-from functools import cache, cached_property
+from functools import cache
 
 
 class Listing:
-    def __init__(self, names: Iterable[str]) -> None:
-        self._names = sorted(names)
+    def __init__(self, in_order: bytes) -> None:
+        """`in_order`: as `git ls-files -z` prints the index."""
+        self._names = b"\0" + in_order
+
+    @classmethod
+    def of(cls, names: Iterable[str]) -> "Listing":
+        return cls(b"".join(sorted(os.fsencode(f"{name}\0") for name in names)))
 
     def holds(self, name: str) -> bool:
         """Whether it is a listed file, or a folder with one in it."""
-        at = bisect_left(self._names, name)
-        return self._names[at : at + 1] == [name] or any(self.under(name))
+        return any(self._starting(f"{name}\0")) or any(self.under(name))
 
     def under(self, folder: str) -> Iterator[str]:
-        prefix = f"{folder}/" if folder else ""
-        for index in range(bisect_left(self._names, prefix), len(self._names)):
-            if not self._names[index].startswith(prefix):
-                return
-            yield self._names[index]
+        return self._starting(f"{folder}/" if folder else "")
 
     def matching(self, patterns: Iterable[str]) -> list[str]:
         """By git pathspecs, in which `*` matches `/` too. The only magic is `:(icase)`."""
@@ -31,26 +35,35 @@ class Listing:
             if text.startswith(":"):
                 raise ValueError(f"the pathspec {pathspec} has magic other than :(icase)")
             any_case = text != pathspec
-            candidates = self._names if any_case else self._holding(_clue(text))
-            found.update(name for name in candidates if _compiled(text, any_case).match(name))
+            for name in self._holding(b"" if any_case else _clue(text)):
+                if _compiled(text, any_case).match(name):
+                    found.add(name)
         return sorted(found)
 
-    @cached_property
-    def _joined(self) -> str:
-        return "\0".join(["", *self._names, ""])
+    def _starting(self, text: str) -> Iterator[str]:
+        prefix, names = os.fsencode(text), self._names
 
-    def _holding(self, clue: str) -> Iterator[str]:
-        """One search of all the names is far quicker than a look at each."""
-        joined, end = self._joined, 0
-        while 0 <= (at := joined.find(clue, end + 1)) < len(joined):
-            end = joined.index("\0", at)
-            yield joined[joined.rfind("\0", 0, at) + 1 : end]
+        def start_of_name(at: int) -> bytes:
+            start = names.rfind(b"\0", 0, at) + 1
+            return names[start : start + len(prefix)]
+
+        at = bisect_left(range(len(names)), prefix, lo=1, key=start_of_name)
+        while at < len(names) and names.startswith(prefix, at):
+            end = names.index(b"\0", at)
+            yield os.fsdecode(names[at:end])
+            at = end + 1
+
+    def _holding(self, clue: bytes) -> Iterator[str]:
+        names, end = self._names, 0
+        while 0 <= (at := names.find(clue, end + 1)) < len(names):
+            end = names.index(b"\0", at)
+            yield os.fsdecode(names[names.rfind(b"\0", 0, at) + 1 : end])
 
 
 @cache
-def _clue(pathspec: str) -> str:
+def _clue(pathspec: str) -> bytes:
     """Text that every match holds."""
-    return max(re.split(r"[*?]|\[.*\]", pathspec), key=len)
+    return os.fsencode(max(re.split(r"[*?]|\[.*\]", pathspec), key=len))
 
 
 @cache

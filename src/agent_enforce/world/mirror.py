@@ -33,7 +33,7 @@ class Mirror(Repository):
         self._reader: subprocess.Popen[bytes] | None = None
         self._blobs: dict[str, bytes] = {}
         self._entries = dict(record.split("\t", 1)[::-1] for record in self._list_tree())
-        self._listing = Listing(self._entries)
+        self._listing = Listing.of(self._entries)
 
     def close(self) -> None:
         if self._reader:

@@ -131,16 +131,22 @@ class Checkout(Repository):
 
     def _tracked_files(self) -> Listing:
         if self._tracked is None:
-            self._tracked = Listing(records(self._git("ls-files", "-z")))
+            self._tracked, self._untracked = self._list(untracked=False)
         return self._tracked
 
     def _untracked_files(self) -> Listing:
         if self._untracked is None:
-            both = ("-t", "--cached", "--others", "--exclude-standard")
-            tagged = records(self._git("ls-files", "-z", *both))
-            self._tracked = Listing(each[2:] for each in tagged if each[0] != "?")
-            self._untracked = Listing(each[2:] for each in tagged if each[0] == "?")
-        return self._untracked
+            self._tracked, self._untracked = self._list(untracked=True)
+        return self._untracked or Listing(b"")
+
+    def _list(self, *, untracked: bool) -> tuple[Listing, Listing | None]:
+        """The tracked files, and the untracked ones if they are known."""
+        if not untracked:
+            return Listing(self._git("ls-files", "-z")), None
+        both = ("-t", "--cached", "--others", "--exclude-standard")
+        tagged = records(self._git("ls-files", "-z", *both))
+        tracked = Listing.of(each[2:] for each in tagged if each[0] != "?")
+        return tracked, Listing.of(each[2:] for each in tagged if each[0] == "?")
 
     def remotes(self) -> list[str]:
         return self._remotes

@@ -40,7 +40,7 @@ class Ignored:
 
 
 def ignore_file(view: View, path: Path, outside: Role = Role.PRIVATE) -> Layer:
-    role = Role.SHARED if path.is_relative_to(view.root) else outside
+    role = Role.SHARED if view.in_root(path) else outside
     return view.layer("ignore file", path, role, Lines())
 
 

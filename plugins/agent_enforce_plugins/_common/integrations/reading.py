@@ -44,7 +44,7 @@ def items(value: Any) -> list[Any]:
 
 def role_of(view: View, path: Path) -> Role:
     """People keep these files out of git, which is no cause for a warning or a call to git."""
-    if not path.is_relative_to(view.root):
+    if not view.in_root(path):
         return Role.USER
     shared = view.scope == "repo" and view.exists(path)
     if shared and not view.is_tracked(path):

@@ -1,0 +1,59 @@
+"""A checkout in a fleet. Most are small and untouched, and git would be a quarter of their cost."""
+
+import os
+from contextlib import suppress
+from hashlib import sha1
+
+from agent_enforce.world.listing import Listing
+from agent_enforce.world.repository import Checkout
+
+_LARGEST_INDEX = 64 << 10  # about 600 files; beyond that git is quicker
+_VERSION_2 = b"DIRC\0\0\0\2"
+_NAME_OFFSET = 62
+_CHECKSUM = 20
+
+
+class Clone(Checkout):
+    def _list(self, *, untracked: bool) -> tuple[Listing, Listing | None]:
+        """Git is still asked, unless the index is a plain one and names every file on disk."""
+        with suppress(OSError, ValueError):
+            root = os.fsencode(self.root) + b"/"
+            names = _indexed(root + b".git/")
+            if names and _holds_only(root, set(names)):
+                return Listing(b"\0".join([*names, b""])), Listing(b"")
+        return super()._list(untracked=untracked)
+
+
+def _indexed(git_dir: bytes) -> list[bytes] | None:
+    index, head = _if_small(git_dir + b"index"), _if_small(git_dir + b"HEAD")
+    checksum = sha1(index[:-_CHECKSUM], usedforsecurity=False).digest()
+    intact = head.startswith(b"ref: refs/") and {b"objects", b"refs"} <= set(os.listdir(git_dir))
+    if not (intact and index.startswith(_VERSION_2) and index.endswith(checksum)):
+        return None
+    names, at = [], 12
+    for _ in range(int.from_bytes(index[8:12])):
+        end = index.index(b"\0", at + _NAME_OFFSET)
+        names.append(index[at + _NAME_OFFSET : end])
+        at += (end - at + 8) & ~7  # entries are padded to eight bytes
+    is_split = b"link" in index[at:-_CHECKSUM]
+    return None if is_split else sorted(names)
+
+
+def _if_small(path: bytes) -> bytes:
+    if not os.path.isfile(path) or os.path.getsize(path) > _LARGEST_INDEX:
+        return b""
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
+
+
+def _holds_only(root: bytes, names: set[bytes]) -> bool:
+    folders = [b""]
+    for folder in folders:
+        with os.scandir(root + folder) as entries:
+            for entry in entries:
+                name = folder + entry.name
+                if entry.is_dir(follow_symlinks=False):
+                    folders += [name + b"/"] * (name != b".git")
+                elif name not in names:
+                    return False
+    return True
