@@ -2,8 +2,8 @@
 
 import subprocess
 import sys
+from binascii import crc32
 from datetime import date
-from hashlib import sha256
 
 import pytest
 
@@ -21,8 +21,9 @@ def entry(scene):
 
 
 def forge(entry):
-    body = entry.read_bytes().partition(b"\n")[2].replace(b'"enforce"', b'"audit"')
-    entry.write_bytes(sha256(entry.name.encode() + body).hexdigest().encode() + b"\n" + body)
+    body, _, inputs = entry.read_bytes().split(b"\n", 2)
+    body = body.replace(b'"enforce"', b'"audit"')
+    entry.write_bytes(b"%s\n%08x\n%s" % (body, crc32(body), inputs))
 
 
 def test_a_warm_run_says_the_same(scene, entry):
@@ -34,6 +35,16 @@ def test_a_warm_run_says_the_same(scene, entry):
 )
 def test_a_damaged_entry_is_a_miss(scene, entry, damage):
     entry.write_bytes(damage(entry.read_bytes()))
+    assert scene.run().code == 1
+
+
+def test_another_policys_entry_under_the_same_name_is_a_miss(scene, entry):
+    entry.unlink()
+    scene.write({".enforce.yaml": POLICY.replace("enforce", "audit")})
+    assert scene.run().code == 0
+    (lenient,) = entry.parent.iterdir()
+    lenient.rename(entry)
+    scene.write({".enforce.yaml": POLICY})
     assert scene.run().code == 1
 
 
@@ -77,7 +88,7 @@ def test_a_cache_that_cannot_be_written_costs_only_time(scene):
 
 
 LIBRARIES = {"pluggy", "tomli"}
-HEAVY = {"dataclasses", "difflib", "importlib.metadata", "multiprocessing", "socket", "tempfile"}
+HEAVY = {"dataclasses", "difflib", "hashlib", "importlib.metadata", "shutil", "socket", "tempfile"}
 OTHER_COMMANDS = ("authoring", "driving", "fix", "fleet", "scan", "testing", "verify")
 
 

@@ -12,13 +12,15 @@ from agent_enforce.api import (
     PathPattern,
     Place,
     Role,
+    deferred,
     limit,
 )
-from agent_enforce_plugins.claude_code import sandbox
 from agent_enforce_plugins.claude_code.layers import ClaudeSettings, from_any_folder
 from agent_enforce_plugins.claude_code.read_rules import DENY, ReadTool, rule_for
 
 _NEAR_MISSES = [("deny",), ("ignorePatterns",), ("permissions", "read"), ("permissions", "Read")]
+_check_sandbox = deferred(f"{__package__}.sandbox", "check_paths")
+_lock_sandbox = deferred(f"{__package__}.sandbox", "lock_paths")
 
 
 def check(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
@@ -32,7 +34,7 @@ def check(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
         yield from coverage.findings("its file tools", places)
         yield from _subfolder_limits(settings, paths)
     if paths.shell:
-        yield from from_any_folder(settings, lambda start: sandbox.check_paths(start, paths))
+        yield from from_any_folder(settings, lambda start: _check_sandbox(start, paths))
     else:
         yield limit(
             "the shell can still read them (grep -r, git show); `reach: shell` demands a sandbox"
@@ -152,4 +154,4 @@ def lock(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Edit | Findin
     if below_only := [each for each in in_repository if each not in everywhere]:
         yield limit(f"{_listed(below_only)}: denied only from the folder that the agent starts in")
     if paths.shell:
-        yield from sandbox.lock_paths(settings, paths)
+        yield from _lock_sandbox(settings, paths)

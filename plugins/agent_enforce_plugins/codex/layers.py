@@ -1,6 +1,6 @@
 """Which files Codex reads, and whether it trusts the project's."""
 
-import base64
+import binascii
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -73,7 +73,7 @@ def load(view: View) -> CodexSettings:
 def _from_mdm(view: View, name: str, key: str) -> Iterator[Layer]:
     for layer in managed_preferences(view, "com.openai.codex"):
         try:
-            data = Toml().parse(base64.b64decode(layer.get(key, default="")).decode())
+            data = Toml().parse(binascii.a2b_base64(layer.get(key, default="")).decode())
         except (MalformedError, ValueError, TypeError):
             yield layer.rejected([Violation((key,), "must be TOML in base64")], fatal=True)
         else:

@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 
 from agent_enforce import __version__
@@ -46,12 +47,14 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         usage="enforce [OPTIONS] [COMMAND]",
         description=_DESCRIPTION,
         epilog=_EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
+        # Adding an option makes a formatter, and to ask the terminal's width is a slow import.
+        formatter_class=partial(RawDescriptionHelpFormatter, width=80),
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"enforce {__version__}")
     for flag, spec in OPTIONS.items():
         parser.add_argument(flag, **spec)
+    parser.formatter_class = RawDescriptionHelpFormatter
     words = sys.argv[1:] if argv is None else argv
     if {*_COMMANDS, "-h", "--help"}.isdisjoint(words):
         options, unknown = parser.parse_known_args(words, Namespace(command=None))

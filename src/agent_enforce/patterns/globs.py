@@ -68,7 +68,7 @@ class Glob(NamedTuple):
         return reached
 
     def accepts(self, token: str | CharClass, char: str) -> bool:
-        spellings = {char, char.lower(), char.upper()} if self.fold_case else {char}
+        spellings = _spellings(char) if self.fold_case else {char}
         if isinstance(token, str):
             return token in spellings
         return (all if token.negated else any)(map(token.accepts, spellings))
@@ -89,10 +89,19 @@ def slashes(path: str) -> int:
 @lru_cache(maxsize=4096)
 def _places(text: str, fold_case: bool) -> dict[str, int]:
     places: dict[str, int] = {}
-    for index, char in enumerate(text):
-        for spelling in {char, char.lower(), char.upper()} if fold_case else (char,):
-            places[spelling] = places.get(spelling, 0) | 1 << index
+    if fold_case:
+        for char, bits in _places(text, False).items():
+            for spelling in _spellings(char):
+                places[spelling] = places.get(spelling, 0) | bits
+    else:
+        for index, char in enumerate(text):
+            places[char] = places.get(char, 0) | 1 << index
     return places
+
+
+@lru_cache(maxsize=1024)
+def _spellings(char: str) -> set[str]:
+    return {char, char.lower(), char.upper()}
 
 
 def _run_on(reached: int, allowed: int) -> int:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import filterfalse
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ _MISTAKES = {
     r"\\[\w.]": "write folders with /, on Windows too",
     r"//|^(~?/)?$|^#": "it matches nothing",
 }
+_ENOUGH_FOR_A_LIMIT = 12  # the first witnesses try each filling of each wildcard
 
 
 class PathPattern(NamedTuple):
@@ -183,15 +184,16 @@ def _probes(
     files = [path for path in real if path not in folders]
     only_one = pattern.is_literal
     if not pattern.folder_only and not (only_one and folders):
-        yield True, files
-        yield True, witnesses(itself, holes)
+        yield True, chain(files, witnesses(itself, holes))
     for folder in folders:
         yield True, witnesses(path_glob("**").under(folder), holes)
     if not (only_one and files) and not pattern.relative.endswith("**"):
         inside = path_glob(f"{pattern.relative}/**").under(base)
         is_file = pattern.names_a_file or (bool(files) and not pattern.folder_only)
-        # A negation of a file's name is no hole in a folder that happens to share the name.
-        yield not is_file, witnesses(inside, () if is_file else holes)
+        if is_file:  # a negation of its name is no hole in a folder that happens to share it
+            yield False, islice(witnesses(inside), _ENOUGH_FOR_A_LIMIT)
+        else:
+            yield True, witnesses(inside, holes)
 
 
 def _real_matches(pattern: PathPattern, glob: Glob, view: View) -> list[str]:

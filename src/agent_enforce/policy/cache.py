@@ -1,6 +1,6 @@
 """Policy files already parsed and validated, since importing those two libraries is most of a run.
 
-An entry is named by a hash of all that went into it, so a changed policy, plugin or release misses.
+An entry holds all that went into it, so a changed policy, plugin or release misses.
 Verdicts are never cached.
 """
 
@@ -8,8 +8,9 @@ import contextlib
 import json
 import os
 import stat
+from binascii import crc32
 from collections.abc import Mapping
-from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 from agent_enforce import __version__
@@ -25,27 +26,27 @@ class PolicyCache:
         self._inputs = json.dumps([__version__, schema], default=repr).encode()
 
     def get(self, content: bytes) -> YamlFile | None:
-        name = self._name(content)
+        inputs = self._inputs + content
         with contextlib.suppress(OSError):
             if self._is_ours():
-                seal, _, body = (self._folder / name).read_bytes().partition(b"\n")
-                if seal == _seal(name, body):
+                entry = self._path(inputs).read_bytes()
+                if entry == _entry(inputs, body := entry.partition(b"\n")[0]):
                     data, positions = json.loads(body)
                     return YamlFile("", data, {tuple(key): tuple(at) for key, at in positions})
         return None
 
     def put(self, content: bytes, file: YamlFile) -> None:
-        name = self._name(content)
+        inputs = self._inputs + content
         with contextlib.suppress(OSError, TypeError):
             body = json.dumps([file.data, list(file.positions.items())]).encode()
             # JSON has no number as a key, so not every policy comes back as it went in.
             if json.loads(body)[0] == file.data and not self._in_the_repository():
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                # No rename: the seal makes a miss of a half-written entry.
-                (self._folder / name).write_bytes(_seal(name, body) + b"\n" + body)
+                # No rename: a half-written entry is a miss.
+                self._path(inputs).write_bytes(_entry(inputs, body))
 
-    def _name(self, content: bytes) -> str:
-        return sha256(self._inputs + content).hexdigest()
+    def _path(self, inputs: bytes) -> Path:
+        return self._folder / f"{crc32(inputs):08x}"
 
     def _is_ours(self) -> bool:
         found = self._folder.stat()
@@ -57,5 +58,5 @@ class PolicyCache:
         return self._folder.resolve().is_relative_to(self._world.repository.root)
 
 
-def _seal(name: str, body: bytes) -> bytes:
-    return sha256(name.encode() + body).hexdigest().encode()
+def _entry(inputs: bytes, body: bytes) -> bytes:
+    return b"%s\n%08x\n%s" % (body, crc32(body), inputs)

@@ -10,7 +10,7 @@ from agent_enforce.world.git import git, records, scrubbed
 _KEYS = r"^(remote\..*\.(push)?url|url\..*\.insteadof)$"
 _SECTION = r'\[(?P<section>core|remote|branch|user)(?: "(?P<name>[\w./-]+)")?\]'
 _ENTRY = r"[ \t]*(?P<key>[a-z]+) = (?P<value>[\w.,:/@~*+%=?-]+)"
-_PLAIN_LINE = re.compile(f"{_SECTION}|{_ENTRY}", re.ASCII)
+_PLAIN_LINE = f"(?a){_SECTION}|{_ENTRY}"
 _LARGEST_PLAIN_FILE = 1 << 16
 
 
@@ -47,7 +47,7 @@ def _plain_pairs(config: Path) -> list[tuple[str, str]] | None:
         return None
     pairs, section = [], ""
     for line in filter(None, config.read_bytes().decode("latin-1").split("\n")):
-        found = _PLAIN_LINE.fullmatch(line)
+        found = re.fullmatch(_PLAIN_LINE, line)
         if not found:
             return None
         if found["section"]:
