@@ -8,7 +8,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from fnmatch import translate
-from functools import cache
+from functools import cache, cached_property
+
+_HIDDEN = b"/."
 
 
 class Listing:
@@ -35,10 +37,16 @@ class Listing:
             if text.startswith(":"):
                 raise ValueError(f"the pathspec {pathspec} has magic other than :(icase)")
             any_case = text != pathspec
-            for name in self._holding(b"" if any_case else _clue(text)):
+            clue = b"" if any_case else _clue(text)
+            for name in (self._hidden if _HIDDEN in clue else self)._holding(clue):
                 if _compiled(text, any_case).match(name):
                     found.add(name)
         return sorted(found)
+
+    @cached_property
+    def _hidden(self) -> "Listing":
+        """Most searches are for these few, so each need not go through all the names."""
+        return Listing.of(self._holding(_HIDDEN))
 
     def _starting(self, text: str) -> Iterator[str]:
         prefix, names = os.fsencode(text), self._names
