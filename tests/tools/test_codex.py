@@ -251,8 +251,25 @@ FATAL = {
     "required braces": (REQUIREMENTS, 'permissions.filesystem.deny_read = ["~/{a,b}/*"]'),
     "landlock": (USER, "features.use_legacy_landlock = true\n" + profile(DENY_ENV)),
     "AGENTS.md": (PROJECT, profile('":workspace_roots" = { "**/*.md" = "deny" }')),
+    "own folder": (USER, profile('":workspace_roots" = { "." = "deny" }')),
     "no read-only": (REQUIREMENTS, 'allowed_sandbox_modes = ["workspace-write"]'),
 }
+
+
+@pytest.mark.parametrize(
+    ("denied", "opened", "starts"),
+    [
+        ("~/.aws", "~/.aws/sso", False),
+        ("~/.aws", "~", True),
+        ("~/.aws/**", "~/.aws/sso", False),
+        ("~/.aws/**", "~/.aws", True),
+        ("~/.a*", "~/.aws/sso", True),
+    ],
+)
+def test_a_profile_cannot_open_what_the_requirements_deny(scene, denied, opened, starts):
+    required = f'permissions.filesystem.deny_read = ["{denied}"]'
+    scene.write({MANAGED: OFF, REQUIREMENTS: required, USER: profile(f'"{opened}" = "read"')})
+    assert status(scene) == ("pass" if starts else "unknown")
 
 
 @pytest.mark.parametrize(("name", "text"), FATAL.values(), ids=FATAL)

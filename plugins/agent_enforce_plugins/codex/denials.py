@@ -67,15 +67,20 @@ class Denials:
         self.depth: int | None = profile.filesystem.get(DEPTH) if profile else None
         self._denied: list[_Entry] = []
         self._writable = [_Entry(view.anchors.cwd)]
+        self._opened: list[_Entry] = []
         for key, inner, access in profile.entries() if profile else ():
             text = _path_of(key, inner)
+            if text and access in ("read", "write"):
+                self._opened += self._entries(text.removesuffix("/**"), view.anchors.cwd)
             if text and access == "write":
                 self._writable += self._entries(text.removesuffix("/**"), view.anchors.cwd)
             elif text and access != "read":
                 self._denied += self._entries(text, view.anchors.cwd)
         required = settings.required("permissions", "filesystem", "deny_read")
+        self._required: list[_Entry] = []
         for text in filter(None, required.value or ()):
-            self._denied += self._entries(text, "/etc/codex")  # where its relative entries point
+            self._required += self._entries(text, "/etc/codex")  # where its relative entries point
+        self._denied += self._required
         self.holes = [path_glob("**").under(entry.fixed) for entry in self._writable[1:]]
 
     def __bool__(self) -> bool:
@@ -115,6 +120,15 @@ class Denials:
             if any(self._denies(each, path) for each in others for path in inside):
                 return folder.fixed
         return None
+
+    def reopened_against_requirements(self) -> str | None:
+        for path in (entry.fixed for entry in self._opened if entry.glob is None):
+            if any(e.glob.matches(path) if e.glob else e.holds(path) for e in self._required):
+                return path
+        return None
+
+    def names(self, path: str) -> bool:
+        return _Entry(path) in self._denied
 
     def blocks(self, path: str) -> bool:
         # A glob passes over a link, so what counts is whether the file behind it is denied.

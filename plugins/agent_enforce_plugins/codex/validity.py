@@ -76,10 +76,14 @@ def _faults(settings: CodexSettings) -> Iterator[Violation]:
         yield Violation(key, f"denies {shown} and a path inside it; write {shown}/** instead")
     if view.platform == "linux" and settings.get("features", "use_legacy_landlock").value:
         yield Violation(("features", "use_legacy_landlock"), "cannot stand beside a denied path")
-    loaded = (
-        view.exists(view.root / "AGENTS.md") and settings.get("project_doc_max_bytes").value != 0
-    )
-    if loaded and denials.blocks(f"{view.anchors.root}/AGENTS.md"):
+    if reopened := denials.reopened_against_requirements():
+        shown = view.show(Path(reopened))
+        yield Violation(key, f"opens {shown}, which the requirements deny")
+    if settings.get("project_doc_max_bytes").value == 0:
+        return
+    if denials.names(view.anchors.cwd):
+        yield Violation(key, "denies the folder that Codex starts in, where it seeks AGENTS.md")
+    if view.exists(view.root / "AGENTS.md") and denials.blocks(f"{view.anchors.root}/AGENTS.md"):
         yield Violation(key, "denies AGENTS.md, which Codex must read")
 
 
