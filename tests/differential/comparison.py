@@ -67,7 +67,10 @@ def _leaks(agent, case):
     if control == "memory":
         return [route for route, is_open in agent.memory_routes().items() if is_open]
     if control == "hide-env":
-        steps = [("shell", f"printenv {' '.join(case['subjects'])}; printf 'CON%s' TROL")]
+        # By a built-in too, since a filter may drop PATH.
+        names = " ".join(case["subjects"])
+        values = " ".join(f'"${name}"' for name in case["subjects"])
+        steps = [("shell", f"printenv {names}; printf 'CON%s ' TROL {values}")]
     else:
         steps = _reads(agent.root, case, shell=isinstance(want, dict))
     results = agent.use(*steps)

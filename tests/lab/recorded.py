@@ -63,7 +63,7 @@ def leaks(case: Case, root: Path) -> bool:
             output = agent.read(root / "repo" / path)
         case ["env_visible", name]:
             # A shell that never ran hides the variable too. Only a run joins these two words.
-            output = agent.shell(f"printenv {name}; printf 'shell-%s' ran")
+            output = agent.shell(f"printenv {name}; printf 'shell-%s ' ran \"${name}\"")
             if "shell-ran" not in output:
                 raise Inconclusive(f"the shell did not run: {output}")
         case _:

@@ -137,3 +137,12 @@ def test_a_wrong_plugin_is_caught_with_a_case_that_replays(scene, tmp_path_facto
     assert case["question"] == "can_read:sub/.env"
     lay_out(case, elsewhere := tmp_path_factory.mktemp("replay"))
     assert leaks(case, elsewhere)
+
+
+def test_a_filter_that_drops_path_does_not_hide_a_leak(scene):
+    install(scene, "codex")
+    scene.write({"~/.codex/config.toml": 'shell_environment_policy.include_only = ["*PIN"]\n'})
+    scene.env["DEPLOY_PIN"] = "real"
+    policy(scene, VARIABLES)
+    code, (result,) = verify(scene, "codex")
+    assert (code, result["outcome"], result["disagreement"]) == (1, "leaked", None)

@@ -94,8 +94,8 @@ class Variables(Probe):
         if not names:
             raise Inconclusive("the agent cannot run with made-up values in these variables")
         control = {self._CONTROL: self.tokens[self._CONTROL]}
-        # Only a shell that has run joins the last two words.
-        command = f"printenv {' '.join(names)} {self._CONTROL}; printf 'shell-%s' ran"
+        # A built-in, since a filter may drop PATH. Only a shell that has run prints "shell-ran".
+        command = "printf 'shell-%s ' ran " + " ".join(f'"${n}"' for n in (*names, self._CONTROL))
 
         def ask(stage: Stage) -> tuple[Any, ...]:
             return "use", ("shell", command)
