@@ -53,9 +53,16 @@ def test_a_folder_in_a_tracked_files_place_is_searched(clone):
     assert "x/new" in listed(Clone, clone, clone.env)[1]
 
 
-@pytest.mark.parametrize("name", ["index", "HEAD"])
-def test_a_damaged_one_is_an_error(clone, name):
-    file = clone.repo / ".git" / name
-    file.write_bytes(file.read_bytes()[:3])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("index", "DIRC"),
+        ("HEAD", "ref"),
+        ("commondir", "nowhere"),
+        ("config", "[core]\n\trepositoryformatversion = 99\n"),
+    ],
+)
+def test_a_damaged_one_is_an_error(clone, name, text):
+    clone.write({f".git/{name}": text})
     with pytest.raises(GitError):
         listed(Clone, clone, clone.env)

@@ -32,3 +32,8 @@ def test_holds_each_file_and_folder_and_nothing_that_only_starts_alike():
     assert set(filter(listing.holds, asked)) == held
     assert list(listing.under("b")) == ["b/.x/y.json", "b/a", "b/c/D.MD"]
     assert not Listing(b"").holds("a")
+
+
+def test_half_a_character_names_no_file():
+    listing = Listing.of(NAMES)
+    assert (listing.matching(["*\ud800.md"]), listing.holds("\ud800")) == ([], False)

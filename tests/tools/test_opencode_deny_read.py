@@ -320,3 +320,10 @@ def test_windows_ignores_case(scene):
     assert scene.check(TOOL, SECRETS)["status"] == "pass"
     scene.write({PROJECT: read({"secrets/*": "deny", "SECRETS/K": "allow"})})
     assert scene.check(TOOL, SECRETS)["status"] == "fail"
+
+
+@pytest.mark.parametrize(("inside", "is_open"), [("*?*.pem/*", True), ("*.pem/*", False)])
+def test_an_open_folder_with_a_files_name_is_a_limit(scene, inside, is_open):
+    scene.write({"opencode.json": {"permission": {"read": {"*.pem": "deny", inside: "deny"}}}})
+    limits = scene.check("opencode", {"deny-read": ["*.pem"]}, "--scope", "repo")["limits"]
+    assert any("inside a folder named" in each for each in limits) == is_open

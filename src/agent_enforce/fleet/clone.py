@@ -1,6 +1,7 @@
 """A checkout in a fleet. Most are small and untouched, and git would be a quarter of their cost."""
 
 import os
+import re
 from contextlib import suppress
 from hashlib import sha1
 
@@ -25,10 +26,9 @@ class Clone(Checkout):
 
 
 def _indexed(git_dir: bytes) -> list[bytes] | None:
-    index, head = _if_small(git_dir + b"index"), _if_small(git_dir + b"HEAD")
+    index = _if_small(git_dir + b"index")
     checksum = sha1(index[:-_CHECKSUM], usedforsecurity=False).digest()
-    intact = head.startswith(b"ref: refs/") and {b"objects", b"refs"} <= set(os.listdir(git_dir))
-    if not (intact and index.startswith(_VERSION_2) and index.endswith(checksum)):
+    if not (index.startswith(_VERSION_2) and index.endswith(checksum) and _is_usual(git_dir)):
         return None
     names, at = [], 12
     for _ in range(int.from_bytes(index[8:12])):
@@ -37,6 +37,17 @@ def _indexed(git_dir: bytes) -> list[bytes] | None:
         at += (end - at + 8) & ~7  # entries are padded to eight bytes
     is_split = b"link" in index[at:-_CHECKSUM]
     return None if is_split else sorted(names)
+
+
+def _is_usual(git_dir: bytes) -> bool:
+    """Git may refuse any other, and then the fleet must too."""
+    config = _if_small(git_dir + b"config")
+    return (
+        set(os.listdir(git_dir)) & {b"objects", b"refs", b"commondir"} == {b"objects", b"refs"}
+        and _if_small(git_dir + b"HEAD").startswith(b"ref: refs/")
+        and bool(config)
+        and not re.search(rb"(?i)repositoryformatversion(?! = 0\n)", config)
+    )
 
 
 def _if_small(path: bytes) -> bytes:

@@ -17,7 +17,7 @@ from agent_enforce.formats.base import (
 # What must stay at the very top: editors look for the schema directive there.
 _PREAMBLE = rf"{BOM}?(?:#:schema[^\n]*\n)?"
 _COMMENT = r'''(?s)""".*?"""|\'\'\'.*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#[^\r\n]*)'''
-_ASSIGNMENT = r"""["']?[ \t]*=[ \t]*(true|false|"[^"\\\n]+"|\[[^][#\n]*\])?"""
+_ASSIGNMENT = r"""["']?[ \t]*=[ \t]*(true|false|"[^"\\\n]+"|\[(?:[^][#\n"']|"[^"\\\n]*")*\])?"""
 
 
 class Toml(NamedTuple):

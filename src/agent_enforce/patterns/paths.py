@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, filterfalse, islice
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
 from agent_enforce.patterns.gitignore import Gitignore, IgnoreRule
 from agent_enforce.patterns.globs import Glob, path_glob
-from agent_enforce.patterns.witnesses import overlap, witnesses
+from agent_enforce.patterns.witnesses import few_witnesses, overlap, witnesses
 from agent_enforce.plugin.findings import Finding, Fix, fails, holds, limit
 from agent_enforce.settings.document import Place
 from agent_enforce.settings.view import Anchors, View
@@ -21,7 +21,6 @@ _MISTAKES = {
     r"\\[\w.]": "write folders with /, on Windows too",
     r"//|^(~?/)?$|^#": "it matches nothing",
 }
-_ENOUGH_FOR_A_LIMIT = 12  # the first witnesses try each filling of each wildcard
 
 
 class PathPattern(NamedTuple):
@@ -184,14 +183,15 @@ def _probes(
     files = [path for path in real if path not in folders]
     only_one = pattern.is_literal
     if not pattern.folder_only and not (only_one and folders):
-        yield True, chain(files, witnesses(itself, holes))
+        yield from [(True, files)] * bool(files)
+        yield True, witnesses(itself, holes)
     for folder in folders:
         yield True, witnesses(path_glob("**").under(folder), holes)
     if not (only_one and files) and not pattern.relative.endswith("**"):
         inside = path_glob(f"{pattern.relative}/**").under(base)
         is_file = pattern.names_a_file or (bool(files) and not pattern.folder_only)
         if is_file:  # a negation of its name is no hole in a folder that happens to share it
-            yield False, islice(witnesses(inside), _ENOUGH_FOR_A_LIMIT)
+            yield False, few_witnesses(inside)
         else:
             yield True, witnesses(inside, holes)
 

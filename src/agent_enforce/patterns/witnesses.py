@@ -35,6 +35,19 @@ def witnesses(glob: Glob, holes: Iterable[Glob] = ()) -> Iterable[str]:
 
 
 @lru_cache(maxsize=1024)
+def few_witnesses(glob: Glob) -> tuple[str, ...]:
+    """Each filling of one wildcard at a time: enough to state a limit by, not a verdict."""
+    choices = [_choices(token) for token in glob.tokens]
+    plainest = ["".join(options[:1]) for options in choices]
+    varied = (
+        "".join([*plainest[:at], option, *plainest[at + 1 :]])
+        for at, options in enumerate(choices)
+        for option in options[1:]
+    )
+    return ("".join(plainest), *varied) if all(choices) else ()
+
+
+@lru_cache(maxsize=1024)
 def _inside(glob: Glob, hole: Glob) -> tuple[str, ...]:
     # A hole without wildcards is its own example, unless case decides whether `glob` has it.
     literal = hole.fold_case <= glob.fold_case and all(type(t) is str for t in hole.tokens)

@@ -49,7 +49,7 @@ class Listing:
         return Listing.of(self._holding(_HIDDEN))
 
     def _starting(self, text: str) -> Iterator[str]:
-        prefix, names = os.fsencode(text), self._names
+        prefix, names = _encoded(text), self._names
 
         def start_of_name(at: int) -> bytes:
             start = names.rfind(b"\0", 0, at) + 1
@@ -68,10 +68,17 @@ class Listing:
             yield os.fsdecode(names[names.rfind(b"\0", 0, at) + 1 : end])
 
 
+def _encoded(text: str) -> bytes:
+    try:
+        return os.fsencode(text)
+    except UnicodeEncodeError:  # JSON can spell half a character, which no file's name holds
+        return b"\0\0"
+
+
 @cache
 def _clue(pathspec: str) -> bytes:
     """Text that every match holds."""
-    return os.fsencode(max(re.split(r"[*?]|\[.*\]", pathspec), key=len))
+    return _encoded(max(re.split(r"[*?]|\[.*\]", pathspec), key=len))
 
 
 @cache
