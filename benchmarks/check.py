@@ -121,7 +121,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nitpick", required=True)
     parser.add_argument("--conftest", required=True)
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=41)
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch))
