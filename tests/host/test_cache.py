@@ -88,7 +88,16 @@ def test_a_cache_that_cannot_be_written_costs_only_time(scene):
 
 
 LIBRARIES = {"pluggy", "tomli"}
-HEAVY = {"dataclasses", "difflib", "hashlib", "importlib.metadata", "shutil", "socket", "tempfile"}
+HEAVY = {
+    "dataclasses",
+    "difflib",
+    "hashlib",
+    "importlib.metadata",
+    "multiprocessing",
+    "shutil",
+    "socket",
+    "tempfile",
+}
 OTHER_COMMANDS = ("authoring", "driving", "fix", "fleet", "scan", "testing", "verify")
 
 
