@@ -104,8 +104,7 @@ def _namesakes(settings: ClaudeSettings, name: str) -> Iterator[Path]:
 
 def _agents_with_user_memory(settings: ClaudeSettings) -> Iterator[Place]:
     view = settings.view
-    starts = [folder for folder in (view.cwd, *view.cwd.parents) if view.in_root(folder)]
-    folders = [(start / ".claude/agents", Role.SHARED) for start in starts]
+    folders = [(start / ".claude/agents", Role.SHARED) for start in reversed(view.folders_down)]
     for folder, role in (*folders, (settings.config_dir / "agents", Role.USER)):
         for path in _markdown_files(view, folder, _DEEPEST_AGENT):
             agent = view.layer("subagent", path, role, Lines())

@@ -71,10 +71,11 @@ class Denials:
         for key, inner, access in profile.entries() if profile else ():
             text = _path_of(key, inner)
             if text and access in ("read", "write"):
-                self._opened += self._entries(text.removesuffix("/**"), view.anchors.cwd)
-            if text and access == "write":
-                self._writable += self._entries(text.removesuffix("/**"), view.anchors.cwd)
-            elif text and access != "read":
+                opened = list(self._entries(text.removesuffix("/**"), view.anchors.cwd))
+                self._opened += opened
+                if access == "write":
+                    self._writable += opened
+            elif text:
                 self._denied += self._entries(text, view.anchors.cwd)
         required = settings.required("permissions", "filesystem", "deny_read")
         self._required: list[_Entry] = []

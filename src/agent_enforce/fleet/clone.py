@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 from hashlib import sha1
 
+from agent_enforce.world.files import read_if_small
 from agent_enforce.world.listing import Listing
 from agent_enforce.world.repository import Checkout
 
-_LARGEST_INDEX = 64 << 10  # about 600 files; beyond that git is quicker
 _VERSION_2 = b"DIRC\0\0\0\2"
 _NAME_OFFSET = 62
 _CHECKSUM = 20
@@ -26,7 +26,7 @@ class Clone(Checkout):
 
 
 def _indexed(git_dir: bytes) -> list[bytes] | None:
-    index = _if_small(git_dir + b"index")
+    index = read_if_small(git_dir + b"index") or b""  # up to about 600 files
     checksum = sha1(index[:-_CHECKSUM], usedforsecurity=False).digest()
     if not (index.startswith(_VERSION_2) and index.endswith(checksum) and _is_usual(git_dir)):
         return None
@@ -41,20 +41,13 @@ def _indexed(git_dir: bytes) -> list[bytes] | None:
 
 def _is_usual(git_dir: bytes) -> bool:
     """Git may refuse any other, and then the fleet must too."""
-    config = _if_small(git_dir + b"config")
+    config, head = (read_if_small(git_dir + name) or b"" for name in (b"config", b"HEAD"))
     return (
         set(os.listdir(git_dir)) & {b"objects", b"refs", b"commondir"} == {b"objects", b"refs"}
-        and _if_small(git_dir + b"HEAD").startswith(b"ref: refs/")
+        and head.startswith(b"ref: refs/")
         and bool(config)
         and not re.search(rb"(?i)repositoryformatversion(?! = 0\n)", config)
     )
-
-
-def _if_small(path: bytes) -> bytes:
-    if not os.path.isfile(path) or os.path.getsize(path) > _LARGEST_INDEX:
-        return b""
-    with open(path, "rb", buffering=0) as file:
-        return file.read()
 
 
 def _holds_only(root: bytes, names: set[bytes]) -> bool:
@@ -63,8 +56,10 @@ def _holds_only(root: bytes, names: set[bytes]) -> bool:
         with os.scandir(root + folder) as entries:
             for entry in entries:
                 name = folder + entry.name
+                if name == b".git":
+                    continue
                 if entry.is_dir(follow_symlinks=False):
-                    folders += [name + b"/"] * (name != b".git")
+                    folders.append(name + b"/")
                 elif name not in names:
                     return False
     return True

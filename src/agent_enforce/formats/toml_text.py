@@ -40,8 +40,12 @@ class Toml(NamedTuple):
 
     def span(self, text: str, key: Key) -> Span:
         """No TOML library gives positions, so swap the value in a copy and see what moved."""
+        name = str(key[-1]) if key else ""
+        plain = _where_assigned_once(text, name)
+        if plain and text.count(name) == 1:  # no header can share the name, so spare the parse
+            return plain
         value = lookup(self.parse(text), key)
-        if key and _is_plain(value) and (plain := _where_assigned_once(text, str(key[-1]))):
+        if plain and _is_plain(value):
             return plain
         while isinstance(value, dict) and value:
             name, value = next(iter(value.items()))

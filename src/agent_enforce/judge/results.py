@@ -16,8 +16,8 @@ _WORST_FIRST = (Status.FAIL, Status.UNKNOWN, Status.UNSUPPORTED, Status.PASS)
 
 
 def worst(findings: list[Finding]) -> Status | None:
-    present = [finding.status for finding in findings]
-    return next(filter(present.__contains__, _WORST_FIRST), None)
+    present = {finding.status for finding in findings}
+    return next((status for status in _WORST_FIRST if status in present), None)
 
 
 class Result(NamedTuple):

@@ -183,7 +183,8 @@ def _probes(
     files = [path for path in real if path not in folders]
     only_one = pattern.is_literal
     if not pattern.folder_only and not (only_one and folders):
-        yield from [(True, files)] * bool(files)
+        if files:
+            yield True, files
         yield True, witnesses(itself, holes)
     for folder in folders:
         yield True, witnesses(path_glob("**").under(folder), holes)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 LARGEST_FILE = 256 * 1024 * 1024
+_SMALL_FILE = 64 * 1024
 
 
 class Files(Protocol):
@@ -30,6 +31,14 @@ class Files(Protocol):
 def is_folder(files: Files, path: Path) -> bool:
     found = files.stat(path)
     return found is not None and stat.S_ISDIR(found.st_mode)
+
+
+def read_if_small(path: Path | bytes) -> bytes | None:
+    """For a shortcut round git, which is the quicker reader of a larger file."""
+    if not os.path.isfile(path) or os.path.getsize(path) > _SMALL_FILE:
+        return None
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
 
 
 def made_up_stat(mode: int) -> os.stat_result:

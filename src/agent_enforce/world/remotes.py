@@ -5,13 +5,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from agent_enforce.world.files import read_if_small
 from agent_enforce.world.git import git, records, scrubbed
 
 _KEYS = r"^(remote\..*\.(push)?url|url\..*\.insteadof)$"
 _SECTION = r'\[(?P<section>core|remote|branch|user)(?: "(?P<name>[\w./-]+)")?\]'
 _ENTRY = r"[ \t]*(?P<key>[a-z]+) = (?P<value>[\w.,:/@~*+%=?-]+)"
 _PLAIN_LINE = f"(?a){_SECTION}|{_ENTRY}"
-_LARGEST_PLAIN_FILE = 1 << 16
 
 
 def read_remotes(folder: Path, env: Mapping[str, str], only_config: Path | None) -> list[str]:
@@ -43,10 +43,10 @@ def is_plain_user(env: Mapping[str, str]) -> bool:
 
 def _plain_pairs(config: Path) -> list[tuple[str, str]] | None:
     """None if it has a quote, a comment, an include or anything else that is git's to read."""
-    if not os.path.isfile(config) or os.path.getsize(config) > _LARGEST_PLAIN_FILE:
+    if (content := read_if_small(config)) is None:
         return None
     pairs, section = [], ""
-    for line in filter(None, config.read_bytes().decode("latin-1").split("\n")):
+    for line in filter(None, content.decode("latin-1").split("\n")):
         found = re.fullmatch(_PLAIN_LINE, line)
         if not found:
             return None
