@@ -1,5 +1,6 @@
 """All that reaches Gemini CLI's prompt from files."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,12 +18,7 @@ from agent_enforce_plugins._common.instruction_files import (
 )
 from agent_enforce_plugins.gemini_cli import notes, subagents
 from agent_enforce_plugins.gemini_cli.ignore_files import IgnoreFiles, is_built_in
-from agent_enforce_plugins.gemini_cli.layers import (
-    EDITOR_FOLDERS,
-    LAUNCH,
-    GeminiSettings,
-    not_trusted_yet,
-)
+from agent_enforce_plugins.gemini_cli.layers import EDITOR_FOLDERS, GeminiSettings, not_trusted_yet
 from agent_enforce_plugins.gemini_cli.options import BOUNDARY_MARKERS, IMPORT_FORMAT
 
 _HOPS, _HOPS_WHEN_FLAT = 5, 100  # the flat format has no limit
@@ -45,7 +41,6 @@ def files(settings: GeminiSettings) -> Iterator[InstructionFile | Finding]:
     yield from _skills_and_commands(settings)
     yield from (prompt(view, path) for path in subagents.own_files(settings))
     yield from _of_extensions(settings)
-    yield from LAUNCH.moved_files(settings)
     if not view.installed:
         message = "the repository's files load only once each person trusts the folder"
         yield limit(message, route=Route.TRUST, code="folder-trust")
@@ -72,8 +67,8 @@ def _in_the_repository(settings: GeminiSettings, names: list[str]) -> Iterator[I
 def _further_folders(settings: GeminiSettings) -> list[tuple[Path, Layer | None]]:
     """Return the included folders and the editor's, each with the layer that names it."""
     layer = settings.variable(EDITOR_FOLDERS).layer
-    in_editor = [(settings.view.cwd / each, layer) for each in settings.editor_folders]
-    return [*prompts.included(settings), *in_editor]
+    in_editor = (Path(os.path.normpath(settings.view.cwd / e)) for e in settings.editor_folders)
+    return [*prompts.included(settings), *((folder, layer) for folder in in_editor)]
 
 
 def _in_included_folders(
@@ -118,9 +113,9 @@ def _skills_and_commands(settings: GeminiSettings) -> Iterator[InstructionFile]:
 def _commands(settings: GeminiSettings, folder: Path, skipped: str | None) -> list[InstructionFile]:
     """Return the commands under the folder, and the files that they take in."""
     view = settings.view
+    workspace = [view.cwd, *(each for each, _ in _further_folders(settings))]
 
     def refuses(path: Path) -> bool:
-        workspace = (view.cwd, *(each for each, _ in _further_folders(settings)))
         inside = [path.relative_to(each) for each in workspace if path.is_relative_to(each)]
         if not inside or is_built_in(inside[0].as_posix()):
             return True
@@ -128,7 +123,7 @@ def _commands(settings: GeminiSettings, folder: Path, skipped: str | None) -> li
 
     paths = files_under(view, folder / "commands", ".toml")
     commands = [prompt(view, path, skipped=skipped) for path in paths]
-    return [*commands, *prompts.injected(settings, commands, refuses)]
+    return [*commands, *prompts.injected(view, commands, workspace, refuses)]
 
 
 def _of_extensions(settings: GeminiSettings) -> Iterator[InstructionFile]:

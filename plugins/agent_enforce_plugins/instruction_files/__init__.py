@@ -56,6 +56,7 @@ INSTRUCTIONS = Control(
     _parse,
     checks={"*": deferred(f"{__name__}.demands", "check")},
     about_settings=False,
+    undone_by_settings=True,
     policy_chooses_fix=True,
     adds_to={"deny-read": lambda tool: _DENIED if tool.instructions else None},
 )
@@ -69,6 +70,7 @@ NO_SECRETS = Control(
     },
     checks={"*": deferred(f"{__name__}.secrets", "check")},
     about_settings=False,
+    undone_by_settings=True,
     for_every_tool=True,
 )
 

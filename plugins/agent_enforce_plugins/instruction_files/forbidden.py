@@ -14,7 +14,7 @@ from agent_enforce.api import (
     unknown,
     unsupported,
 )
-from agent_enforce_plugins.instruction_files.literals import strings_in
+from agent_enforce_plugins.instruction_files.literals import private_settings, strings_in
 from agent_enforce_plugins.instruction_files.loading import IN_REPOSITORY, Found
 from agent_enforce_plugins.integrations.listing import what_runs
 
@@ -51,7 +51,8 @@ def _in_prompt(
     ]
     for key in settings.view.tool.instruction_keys:
         for entry in settings.per_layer(*key.split(".")):
-            if entry.layer and entry.layer.role in _GLOBAL and pattern.search(str(entry.value)):
+            is_global = entry.layer and entry.layer.role in (*_GLOBAL, Role.PRIVATE)
+            if is_global and pattern.search(str(entry.value)):
                 hits.append((str(entry.key[0]), entry.at()))
     for name, places in hits:
         if places:
@@ -91,10 +92,10 @@ def _in_other_settings(
 
 def _global_settings(settings: Settings) -> Iterator[tuple[Document, Key, str]]:
     """Yield each text in the user's and the managed settings, with its file and its key."""
-    for layer in settings.layers:
-        if layer.document and layer.role in _GLOBAL:
-            for key, _, value in strings_in(layer.document.data):
-                yield layer.document, key, value
+    files = [e.document for e in settings.layers if e.document and e.role in _GLOBAL]
+    for document in (*files, *private_settings(settings)):
+        for key, _, value in strings_in(document.data):
+            yield document, key, value
     # An MCP server's name is in the names of its tools, and servers can have files of their own.
     for each in what_runs(settings):
         if isinstance(each, Finding) or each.kind != "mcp" or each.off or not each.key:

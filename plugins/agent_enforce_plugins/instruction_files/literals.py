@@ -57,7 +57,20 @@ def literals(tool: Tool, settings: Settings) -> tuple[dict[Path, list[Place]], l
         path: _in(each, blocks + keys.get(path, []), is_owned=settings.owns(path))
         for path, each in documents.items()
     }
+    for private in private_settings(settings):
+        if not found[private.path]:
+            found[private.path] = _in(private, blocks, is_owned=settings.owns(private.path))
     return {path: places for path, places in found.items() if places}, unread
+
+
+def private_settings(settings: Settings) -> Iterator[Document]:
+    """Yield the settings in each private file, such as an MDM profile, as if a user's file.
+
+    The rest of such a file is left out, since it may be the tool's own state and logins.
+    """
+    for layer in settings.layers:
+        if layer.document and layer.role is Role.PRIVATE and layer.data:
+            yield layer.document._replace(data=layer.data, role=Role.USER)
 
 
 def _in(document: Document, blocks: list[Key], *, is_owned: bool) -> list[Place]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent_enforce.api import Budget, Finding, InstructionFile, Role, View
+from agent_enforce.api import Budget, InstructionFile, Role, View
 from agent_enforce_plugins._common.gemini_family.prompts import included, project_top, prompt
 from agent_enforce_plugins._common.instruction_files import (
     down_to,
@@ -15,7 +15,7 @@ from agent_enforce_plugins._common.instruction_files import (
     role_in,
 )
 from agent_enforce_plugins.qwen_code import prompts
-from agent_enforce_plugins.qwen_code.layers import LAUNCH, QwenSettings
+from agent_enforce_plugins.qwen_code.layers import QwenSettings
 from agent_enforce_plugins.qwen_code.options import FILE_NAMES, LOAD_FROM_INCLUDED
 from agent_enforce_plugins.qwen_code.stores import stores
 
@@ -23,8 +23,7 @@ _INDEX = Budget("it loads 200 lines of the index, or 25 KB", bytes=25_000, lines
 _MEMORY = {"project memory": Role.PRIVATE, "user memory": Role.USER, "team memory": Role.SHARED}
 
 
-def files(settings: QwenSettings) -> Iterator[InstructionFile | Finding]:
-    yield from LAUNCH.moved_files(settings)
+def files(settings: QwenSettings) -> Iterator[InstructionFile]:
     view, config_dir = settings.view, settings.config_dir
     chosen = list(map(settings.expand, names_in(settings.option(FILE_NAMES).value)))
     mode = settings.reduced_mode

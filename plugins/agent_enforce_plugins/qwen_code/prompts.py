@@ -9,6 +9,7 @@ from agent_enforce_plugins._common.gemini_family.layers import in_hashed_folder,
 from agent_enforce_plugins._common.gemini_family.prompts import (
     context_files,
     files_in,
+    included,
     injected,
     project_top,
     prompt,
@@ -84,7 +85,8 @@ def _commands_and_workflows(
 
     paths = files_under(view, folder / "commands", ".md", ".toml")
     commands = [prompt(view, path, skipped=skipped) for path in paths]
-    yield from (*commands, *injected(settings, commands, refuses))
+    workspace = [view.cwd, *(each for each, _ in included(settings))]
+    yield from (*commands, *injected(view, commands, workspace, refuses))
     for path in files_in(view, folder / "workflows", ".js"):
         yield prompt(view, path, skipped=skipped)
 

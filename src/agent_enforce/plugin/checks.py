@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agent_enforce.plugin.findings import Finding, unknown
+from agent_enforce.plugin.findings import Finding, Status, unknown
 from agent_enforce.plugin.model import Control, Tool
 from agent_enforce.plugin.settings import Settings
 from agent_enforce.plugin.support import Check
@@ -40,7 +40,26 @@ def whole_check(tool: Tool, control: Control, controls: Iterable[Control]) -> Ch
             findings += check(settings, want)
         return [*findings, *_unmodelled(tool, control, settings, want)]
 
-    return tool.wrap_check(whole) if control.about_settings else whole
+    if control.about_settings:
+        return tool.wrap_check(whole)
+    return _with_doubts(tool, whole) if control.undone_by_settings else whole
+
+
+def _with_doubts(tool: Tool, check: Check) -> Check:
+    """Return the check, with the failures and `unknown`s that the tool's wrapper adds to it."""
+
+    def checked(settings: Settings, want: Any) -> list[Finding]:
+        own = list(check(settings, want))
+
+        def without_repeating(other: Settings, want: Any) -> Iterable[Finding]:
+            return own if other is settings else check(other, want)
+
+        known = {each.identity for each in own}
+        wrapped = tool.wrap_check(without_repeating)(settings, want)
+        unmet = [each for each in wrapped if each.status in (Status.FAIL, Status.UNKNOWN)]
+        return own + [each for each in unmet if each.identity not in known]
+
+    return checked
 
 
 def undeclared(what: str) -> Finding:
@@ -56,6 +75,6 @@ def undeclared(what: str) -> Finding:
 def _unmodelled(tool: Tool, control: Control, settings: Settings, want: Any) -> Iterator[Finding]:
     if tool.catalogue:
         names = [control.id, *control.aspects(want)]
-        if control.about_settings:
+        if control.about_settings or control.undone_by_settings:
             names.append(ANY_CONTROL)
         yield from unmodelled_inputs(load_catalogue(tool.catalogue), settings, names)

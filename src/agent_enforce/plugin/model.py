@@ -193,6 +193,11 @@ class Control(NamedTuple):
     """Whether a committed file can fail it even if no tool in use here loads that file."""
     consequences: Callable[[Settings, Any], Iterable[str]] = lambda settings, want: ()
     """Returns what meeting the value changes, whatever the tool. Each fix reports these too."""
+    undone_by_settings: bool = False
+    """Whether settings can undo it, although it is not `about_settings`.
+
+    It then gets the failures and doubts that `Tool.wrap_check` adds, but not the limits.
+    """
     other_starts: Callable[[Settings], Sequence[OtherStart]] | None = None
     """Returns further ways in which people start the tool. A rule is judged again for each."""
 

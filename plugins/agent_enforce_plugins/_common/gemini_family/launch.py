@@ -23,7 +23,7 @@ class Launch(NamedTuple):
             for each in findings:
                 yield each._replace(fix=each.fix and _with_narrower_way(settings, each.fix))
             if findings:
-                yield from self.moved_files(settings)
+                yield from self._moved_files(settings)
                 yield from self._container(settings)
             if _rests_on_the_repository(findings):
                 message = (
@@ -34,7 +34,7 @@ class Launch(NamedTuple):
 
         return checked
 
-    def moved_files(self, settings: FamilySettings) -> Iterator[Finding]:
+    def _moved_files(self, settings: FamilySettings) -> Iterator[Finding]:
         """Yield `unknown` where a `.env` file changes the settings or the trust that it finds."""
         for name in settings.variables.merged["env"]:
             if name not in settings.view.env and re.fullmatch(self.moving_variables, name):

@@ -9,7 +9,7 @@ from agent_enforce.api import Imports, InstructionFile, Layer, Markdown, Role, V
 from agent_enforce_plugins._common.gemini_family.extensions import Extension
 from agent_enforce_plugins._common.gemini_family.layers import FamilySettings, strings_in
 from agent_enforce_plugins._common.gemini_family.options import INCLUDED_FOLDERS
-from agent_enforce_plugins._common.instruction_files import names_in, role_of
+from agent_enforce_plugins._common.instruction_files import files_under, names_in, role_of
 from agent_enforce_plugins._common.integrations.reading import subfolders
 
 _INJECTION = r"@\{([^{}\0\n]{1,1024})\}"
@@ -31,14 +31,16 @@ def prompt(
 
 
 def injected(
-    settings: FamilySettings, commands: Iterable[InstructionFile], refuses: Callable[[Path], bool]
+    view: View,
+    commands: Iterable[InstructionFile],
+    workspace: list[Path],
+    refuses: Callable[[Path], bool],
 ) -> Iterator[InstructionFile]:
     """Yield the files that commands take into their text with `@{PATH}`, alone or by the folder."""
-    view = settings.view
     for command in commands:
         text = view.read(command.path, role_of(view, command.path), Markdown()).text or ""
         for written in dict.fromkeys(re.findall(_INJECTION, text)):
-            for path in _named_files(settings, written.strip()):
+            for path in _named_files(view, workspace, written.strip()):
                 if not refuses(path):
                     file = prompt(view, path, skipped=command.skipped)
                     if file.role is Role.USER and view.in_root(command.path):
@@ -46,13 +48,12 @@ def injected(
                     yield file._replace(causes=(view.place(command.path),))
 
 
-def _named_files(settings: FamilySettings, written: str) -> list[Path]:
+def _named_files(view: View, workspace: list[Path], written: str) -> list[Path]:
     """Return the file, or the folder's files, from the first workspace folder that has the path."""
-    view = settings.view
-    for folder in (view.cwd, *(each for each, _ in included(settings))):
+    for folder in workspace:
         path = Path(os.path.normpath(folder / written))
         if view.is_folder(path):
-            return [each for each in view.repository_files("*") if each.is_relative_to(path)]
+            return [each for each in files_under(view, path, "") if ".git" not in each.parts]
         if view.exists(path):
             return [path]
     return []
