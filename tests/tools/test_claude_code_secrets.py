@@ -403,6 +403,43 @@ def test_a_sandbox_that_cannot_start_protects_nothing(scene):
     assert passes(scene, TOKEN)
 
 
+def test_a_named_socat_has_to_be_a_program(scene):
+    socat = scene.path("~/socat")
+    managed = {"sandbox": {"socatPath": str(socat)}}
+    scene.write(
+        {SHARED: hiding(), "/etc/claude-code/managed-settings.json": managed, "~/socat": ""}
+    )
+    assert scene.check(TOOL, TOKEN)["status"] == "fail"
+    socat.chmod(0o755)
+    assert passes(scene, TOKEN)
+    socat.unlink()
+    socat.mkdir()
+    assert scene.check(TOOL, TOKEN)["status"] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("env", "status"),
+    [
+        ({"TMPDIR": "/" + "a" * 73}, "pass"),
+        ({"TMPDIR": "/" + "a" * 74}, "unknown"),
+        ({"TMPDIR": "", "TMP": "/" + "a" * 74}, "unknown"),
+        ({"TMPDIR": "/short", "TMP": "/" + "a" * 74}, "pass"),
+        ({"TMPDIR": "/gone", "CLAUDE_CODE_TMPDIR": "/other"}, "unknown"),
+    ],
+)
+def test_a_temporary_folder_can_stop_a_sandbox_that_is_not_required(scene, env, status):
+    scene.env |= env
+    scene.write({SHARED: hiding()})
+    assert scene.check(TOOL, TOKEN)["status"] == status
+    scene.write({USER: {"sandbox": {"failIfUnavailable": True}}})
+    assert passes(scene, TOKEN)
+
+
+def test_a_search_program_of_ones_own_can_stop_the_sandbox(scene):
+    scene.write({SHARED: hiding(), USER: {"sandbox": {"ripgrep": {"command": "/opt/none/rg"}}}})
+    assert scene.check(TOOL, TOKEN)["status"] == "unknown"
+
+
 def test_a_glob_is_judged_by_the_names_on_this_machine(scene):
     rule = {"hide-env": ["*token*"]}
     assert scene.fix(TOOL, rule)["status"] == "fail"

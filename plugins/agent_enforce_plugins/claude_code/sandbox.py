@@ -1,5 +1,6 @@
 """The sandbox around the Bash tool: whether commands really run in it."""
 
+import os
 from collections.abc import Iterator
 
 from agent_enforce.api import (
@@ -10,6 +11,7 @@ from agent_enforce.api import (
     Place,
     Role,
     Route,
+    Setting,
     Status,
     changes_work,
     fails,
@@ -23,6 +25,8 @@ from agent_enforce_plugins.claude_code.settings import ClaudeSettings, in_wsl
 
 _STRICT = {options.SANDBOX: True, options.SANDBOX_OR_FAIL: True, options.SANDBOX_EXITS: False}
 PROGRAMS_MISSING = "programs-missing"
+_REQUIRE_IT = "set sandbox.failIfUnavailable to true"
+_LONGEST_SOCKET_FOLDER = 74  # a socket's whole path has to fit into 108 bytes
 _ON_LINUX = (
     "on Linux, `git add -A` fails in the sandbox, which shows placeholders such as .bashrc in the"
     " project; `git add -u` and `git add FILE` work"
@@ -68,8 +72,12 @@ def _where_it_cannot_start(settings: ClaudeSettings) -> Iterator[Finding]:
         yield fails(message, places, advice=advice, code=PROGRAMS_MISSING)
     elif not required and (certificate := _own_certificate(settings)):
         message = "if its sandbox cannot load this certificate and its key, commands run without it"
-        advice = "set sandbox.failIfUnavailable to true"
-        yield unknown(message, advice, places=certificate, code="sandbox-certificate")
+        yield unknown(message, _REQUIRE_IT, places=certificate, code="sandbox-certificate")
+    elif not required and (variable := _unfit_temporary_folder(settings)):
+        name = variable.key[-1]
+        message = f"{name} is too long or missing, so commands may run without its sandbox"
+        advice = f"set {name} to a folder with a short path, or {_REQUIRE_IT}"
+        yield unknown(message, advice, places=variable.at(), code="sandbox-sockets")
     elif not required:
         message = "where the sandbox cannot start, commands run without it"
         yield limit(message, route=Route.SHELL, code="sandbox-optional")
@@ -80,6 +88,20 @@ def _own_certificate(settings: ClaudeSettings) -> list[Place]:
     table = ("sandbox", "network", "tlsTerminate")
     named = (settings.get(*table, name) for name in ("caCertPath", "caKeyPath"))
     return [place for each in named if each.value for place in each.at()]
+
+
+def _unfit_temporary_folder(settings: ClaudeSettings) -> Setting | None:
+    """Return the variable that names a folder in which the sandbox cannot make its sockets."""
+    view, variables = settings.view, map(settings.variable, ("TMPDIR", "TMP", "TEMP"))
+    variable = next((each for each in variables if each.value), None)
+    if variable is None or (view.installed and view.platform != "linux"):
+        return None
+    if len(os.fsencode(str(variable.value).rstrip("/"))) > _LONGEST_SOCKET_FOLDER:
+        return variable
+    # It makes a missing folder only if its other temporary files go there too.
+    if view.installed and settings.variable("CLAUDE_CODE_TMPDIR").value:
+        return None if view.is_folder(settings.path(str(variable.value))) else variable
+    return None
 
 
 def obstacle(findings: list[Finding]) -> Finding | None:
@@ -109,7 +131,7 @@ def _lacks_programs(settings: ClaudeSettings) -> bool:
     view, named = settings.view, settings.value(options.SOCAT)
     if not view.installed or view.platform != "linux":
         return False
-    no_socat = not view.exists(settings.path(str(named))) if named else view.lacks("socat")
+    no_socat = not view.is_program(settings.path(str(named))) if named else view.lacks("socat")
     return no_socat or view.lacks("bwrap")
 
 

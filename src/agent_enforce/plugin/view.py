@@ -234,10 +234,16 @@ class View:
         windows = self.platform == "windows"
         for folder in filter(None, self.env.get("PATH", "").split(os.pathsep)):
             for suffix in (".exe", ".cmd", ".bat", ".ps1") if windows else ("",):
-                found = self.stat(path := Path(folder, command + suffix))
-                if found and (windows or found.st_mode & 0o111) and not self.is_folder(path):
+                if self.is_program(path := Path(folder, command + suffix)):
                     return path
         return None
+
+    def is_program(self, path: Path) -> bool:
+        """Return whether this is a file that can be run."""
+        found = self.stat(path)
+        if found is None or S_ISDIR(found.st_mode):
+            return False
+        return self.platform == "windows" or bool(found.st_mode & 0o111)
 
     def lacks(self, command: str) -> bool:
         """Return whether this is a real machine on which the command is not installed."""
