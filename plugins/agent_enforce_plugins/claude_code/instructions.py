@@ -7,6 +7,7 @@ from agent_enforce.api import (
     Budget,
     Change,
     Edit,
+    Finding,
     Imports,
     InstructionFile,
     Markdown,
@@ -33,7 +34,7 @@ _OWN = {"CLAUDE.md": Role.SHARED, ".claude/CLAUDE.md": Role.SHARED, "CLAUDE.loca
 _SOURCES = {Role.USER: "user", Role.SHARED: "project", Role.LOCAL: "local"}
 _FALLBACKS = ("AGENTS.md", ".claude/AGENTS.md")
 _FIX_ORDER = ("AGENTS.md", *_OWN)
-_PLUGIN = "cc-plugin-agents-md@builtin"
+_PLUGIN_IDS = ("agents-md@builtin", "cc-plugin-agents-md@builtin")
 _BOTH = "claude-md-and-agents-md"
 _LARGEST = Budget("it skips a file over 4 MiB", 4 << 20, cuts=False)
 _INDEX = Budget("it loads 200 lines of the index, or 25 KB", bytes=25_000, lines=200)
@@ -41,7 +42,7 @@ _APPROVAL = "started in a subfolder, it follows an import from above only once t
 _ALL_OFF = (options.NO_INSTRUCTIONS, options.SAFE_MODE, options.BARE_MODE)
 
 
-def files(settings: ClaudeSettings) -> Iterator[InstructionFile]:
+def files(settings: ClaudeSettings) -> Iterator[InstructionFile | Finding]:
     view, loader = settings.view, _Loader(settings)
     yield loader.file(managed_folder(view) / "CLAUDE.md", Role.MANAGED)
     yield from loader.rules(managed_folder(view) / ".claude", Role.MANAGED)
@@ -80,12 +81,18 @@ class _Loader:
 
     def file(self, path: Path, role: Role, at_start: bool = True) -> InstructionFile:
         """Return the file. The user's own are loaded, with their imports, whatever Read denies."""
-        is_users = role is Role.USER and path.is_relative_to(self._settings.config_dir)
+        is_users = self._is_users(path, role)
 
         def why_skipped(each: Path) -> str | None:
             return self.why_skipped(each, managed=role is Role.MANAGED, deniable=not is_users)
 
-        imports = Imports(4, refuses=lambda each: bool(why_skipped(each)), syntax=CLAUDE_CODE)
+        imports = Imports(
+            4,
+            refuses=lambda each: bool(why_skipped(each)),
+            syntax=CLAUDE_CODE,
+            from_target=True,
+            waits=lambda each: not is_users and self._awaits_approval(each),
+        )
         if not (is_users or _approved(self._settings)):
             imports = imports._replace(within=self._view.cwd, caveat=_APPROVAL)
         return InstructionFile(
@@ -102,7 +109,11 @@ class _Loader:
     def rules(self, folder: Path, role: Role, at_start: bool = True) -> Iterator[InstructionFile]:
         view = self._view
         for path in files_under(view, folder / "rules", ".md"):
-            file = self.file(path, role, at_start and front_matter(view, path, "paths") is None)
+            is_trusted = role is Role.MANAGED or self._is_users(path, role)
+            waits = self._is_scoped(path) or (not is_trusted and self._awaits_approval(path))
+            file = self.file(path, role, at_start and not waits)
+            if file.imports:
+                file = file._replace(imports=self._of_a_rule(file.imports))
             if role is not Role.MANAGED and self._excludes(view.resolve(path)):
                 file = file._replace(skipped=file.skipped or "claudeMdExcludes names its target")
             yield file
@@ -124,6 +135,22 @@ class _Loader:
         if start not in self._hiders:  # each folder above the start asks for the same
             self._hiders[start] = _hiders(self._settings, start, self)
         return self._hiders[start]
+
+    def _is_users(self, path: Path, role: Role) -> bool:
+        return role is Role.USER and path.is_relative_to(self._settings.config_dir)
+
+    def _is_scoped(self, path: Path) -> bool:
+        return front_matter(self._view, path, "paths") is not None
+
+    def _of_a_rule(self, imports: Imports) -> Imports:
+        """Return the imports of a rule, where an imported file's own `paths` count too."""
+        return imports._replace(waits=lambda each: imports.waits(each) or self._is_scoped(each))
+
+    def _awaits_approval(self, path: Path) -> bool:
+        """Return whether a link leads out of the starting folder, which a person must approve."""
+        real = self._view.resolve(path)
+        leaves = real != path and not real.is_relative_to(self._view.resolve(self._view.cwd))
+        return leaves and not _approved(self._settings)
 
     def _left_out(self, role: Role) -> str | None:
         """Return why the instructions of this role are not loaded, or None if they are.
@@ -168,7 +195,7 @@ def _mode(settings: ClaudeSettings) -> object:
     modes = [
         layer.get(*options.PLUGIN_OPTIONS.key, plugin, "options", "instructionFiles")
         for layer in settings.layers
-        for plugin in ("agents-md@builtin", _PLUGIN)
+        for plugin in _PLUGIN_IDS
         if layer.active
     ]
     return next(filter(None, reversed(modes)), None)
@@ -190,8 +217,9 @@ def _as_fallback(
     settings: ClaudeSettings, file: InstructionFile, hiders: tuple[Path, ...]
 ) -> InstructionFile:
     view = settings.view
-    if settings.get("enabledPlugins", _PLUGIN).value is False:
-        file = file._replace(skipped=file.skipped or f"{_PLUGIN} is switched off")
+    for plugin in _PLUGIN_IDS:
+        if settings.get("enabledPlugins", plugin).value is False:
+            file = file._replace(skipped=file.skipped or f"{plugin} is switched off")
     if _mode(settings) == "claude-md":
         file = file._replace(skipped=file.skipped or "instructionFiles is claude-md")
     reveal: tuple[Edit, ...] = ()

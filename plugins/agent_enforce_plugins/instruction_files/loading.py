@@ -125,6 +125,7 @@ def every_route(view: View, files: Iterable[InstructionFile]) -> Iterator[Found]
         file, rules = found.file, found.file.imports
         for each in imports_of(view, found):
             at_start = file.at_start and each.sure and each.approved and found.fits is None
+            at_start = at_start and not (rules and rules.waits(each.path))
             route = (each.path, file.kind, file.role, at_start, found.loads, each.approved)
             if rules is None or route in seen:
                 continue
@@ -151,6 +152,10 @@ def imports_of(view: View, found: Found) -> Iterator[Import]:
         in_home = syntax.from_home and written.startswith("~/")
         target = view.home / written[2:] if in_home else base / written
         path = Path(os.path.normpath(target))
+        if rules.from_target and not in_home and "\0" not in written:
+            beside_target = Path(os.path.normpath(found.real.parent / written))
+            if view.resolve(beside_target) != view.resolve(path):
+                path = beside_target
         if syntax.suffixes is not None and path.suffix.lower() not in syntax.suffixes:
             continue
         inside = rules.within is None or path.is_relative_to(rules.within)

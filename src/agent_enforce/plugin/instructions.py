@@ -44,6 +44,10 @@ class Imports(NamedTuple):
     """
     base: Path | None = None
     """Where a relative path starts, if not in the importing file's folder."""
+    from_target: bool = False
+    """Whether the importing file's folder is the one that it lies in once links are followed."""
+    waits: Callable[[Path], bool] = lambda path: False
+    """Whether the imported file loads only in some sessions, such as after an approval."""
 
 
 class Budget(NamedTuple):
