@@ -17,10 +17,11 @@ from agent_enforce.api import (
     limit,
     unknown,
 )
-from agent_enforce_plugins._common.instruction_files import front_matter, role_of
+from agent_enforce_plugins._common.instruction_files import files_under, front_matter, role_of
 from agent_enforce_plugins._common.integrations.reading import table
-from agent_enforce_plugins.claude_code import memory, options
+from agent_enforce_plugins.claude_code import options
 from agent_enforce_plugins.claude_code.customisations import texts
+from agent_enforce_plugins.claude_code.imported_notes import imported_notes
 from agent_enforce_plugins.claude_code.memory_folders import (
     PROJECT_NAME,
     chosen_folder,
@@ -28,6 +29,7 @@ from agent_enforce_plugins.claude_code.memory_folders import (
     project_name,
     projects_folder,
 )
+from agent_enforce_plugins.claude_code.memory_switch import is_off
 from agent_enforce_plugins.claude_code.settings import (
     OF_THE_REPOSITORY,
     ClaudeSettings,
@@ -37,12 +39,13 @@ from agent_enforce_plugins.claude_code.settings import (
 
 def check(settings: ClaudeSettings, want: object) -> Iterator[Finding]:
     yield from from_any_folder(settings, _verdict)
+    yield from imported_notes(settings, in_any_repository=True)
     message = "memory that a claude.ai account or organisation keeps shows in no file"
     yield limit(message, route=Route.ACCOUNT, code="account-memory")
 
 
 def _verdict(settings: ClaudeSettings) -> Iterator[Finding]:
-    off = memory.is_off(settings)
+    off = is_off(settings)
     if off.status is Status.PASS:
         yield off
         return
@@ -71,9 +74,15 @@ def _store(settings: ClaudeSettings, switch_off: Fix | None) -> Finding:
         return _one_folder(PROJECT_NAME, [Place(None, ("env", PROJECT_NAME))], switch_off)
     if view.scope == "machine":
         places = [view.place(default)]
-        if (real := view.resolve(default)) != default and not real.is_relative_to(view.main_root):
-            message = f"its memory folder is a link to {view.show(real)}, which others can share"
-            return fails(message, places, switch_off, "remove the link", code="linked-folder")
+        for path in (default, *files_under(view, default, ".md")):
+            real = view.resolve(path)
+            if not (real.is_relative_to(default) or real.is_relative_to(view.main_root)):
+                what = "its memory folder" if path == default else view.show(path)
+                message = f"{what} is a link to {view.show(real)}, which others can share"
+                return fails(message, places, switch_off, "remove the link", code="linked-folder")
+        if other := next(_linked_here(settings, default), None):
+            message = f"the memory of {view.show(other)} is a link to this project's"
+            return fails(message, places, switch_off, "remove the link", code="linked-from")
         if twin := next(_namesakes(settings, name), None):
             message = f"{view.show(twin)} gets the same memory folder, since the names look alike"
             return fails(message, places, switch_off, "rename one of the two", code="namesake")
@@ -106,16 +115,38 @@ def _moved_store(
 
 
 def _namesakes(settings: ClaudeSettings, name: str) -> Iterator[Path]:
-    """Yield the other projects whose memory folder gets the same name, as `a_b` and `a.b` do.
+    """Yield the other projects whose memory folder gets the same name, as `a_b` and `a.b` do."""
+    view = settings.view
+    for other in _other_projects(settings):
+        if project_name(other) == name and view.resolve(other) != view.main_root:
+            yield other
 
-    It looks at the projects that Claude Code knows, and at the folders next to this one.
+
+def _linked_here(settings: ClaudeSettings, folder: Path) -> Iterator[Path]:
+    """Yield the other repositories whose memory folder, or its index, is a link into this one.
+
+    A link that is left from an earlier path of this checkout, or from a worktree, shares nothing.
     """
+    view, projects = settings.view, projects_folder(settings)
+    names = set(view.names(projects)) - {folder.parent.name}
+    for other in _other_projects(settings):
+        if (name := project_name(other)) in names:
+            index = view.resolve(projects / name / "memory/MEMORY.md")
+            is_linked = index.is_relative_to(view.resolve(folder))
+            if (
+                is_linked
+                and view.is_folder(other / ".git")
+                and view.resolve(other) != view.main_root
+            ):
+                yield other
+
+
+def _other_projects(settings: ClaudeSettings) -> list[Path]:
+    """Return the projects that Claude Code knows, and the folders next to this one."""
     root = settings.view.main_root
     others = [Path(each) for each in table(settings.state.get("projects"))]
     others += [root.parent / each for each in settings.view.names(root.parent)]
-    for other in others:
-        if other != root and project_name(other) == name and settings.view.resolve(other) != root:
-            yield other
+    return [each for each in others if each != root]
 
 
 def _agents_with_user_memory(settings: ClaudeSettings) -> Iterator[Place]:

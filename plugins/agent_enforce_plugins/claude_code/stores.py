@@ -5,13 +5,14 @@ from pathlib import Path
 
 from agent_enforce.api import Fix, Status, Store
 from agent_enforce_plugins._common.places import app_data, left_behind
-from agent_enforce_plugins.claude_code import memory, options
+from agent_enforce_plugins.claude_code import options
 from agent_enforce_plugins.claude_code.memory_folders import (
     chosen_folder,
     one_name,
     project_name,
     projects_folder,
 )
+from agent_enforce_plugins.claude_code.memory_switch import is_off
 from agent_enforce_plugins.claude_code.settings import ClaudeSettings
 
 _SESSION_FILES = (
@@ -37,7 +38,7 @@ def stores(settings: ClaudeSettings) -> Iterator[Store]:
 
 def notes(settings: ClaudeSettings) -> Iterator[Store]:
     """Yield the folders of its memory."""
-    view, on = settings.view, memory.is_off(settings).status is Status.FAIL
+    view, on = settings.view, is_off(settings).status is Status.FAIL
     default = projects_folder(settings) / _project_name(settings, view.main_root) / "memory"
     moved = settings.value(options.MEMORY_OVERRIDE) or settings.value(options.MEMORY_FOLDER)
     chosen = chosen_folder(view, moved)

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from agent_enforce.api import Edit, Finding, Requirement, Route, Status, changes_work, fails, limit
 from agent_enforce_plugins.claude_code import options
+from agent_enforce_plugins.claude_code.memory_folders import one_name, project_name
 from agent_enforce_plugins.claude_code.settings import ClaudeSettings, from_any_folder
 
 # cleanupPeriodDays must never be 0, which is invalid and voids the whole file.
@@ -56,9 +57,19 @@ def _retention(settings: ClaudeSettings, most_days: int) -> Iterator[Finding]:
         yield fails(message, bare.at(), advice="unset it", code="no-sweep-when-bare")
     else:
         yield period
+        yield from _linked_folder(settings)
         yield from _one_sweep_a_day(settings, most_days)
         message = "the desktop app's sessions follow desktopSessionCleanupPeriodDays"
         yield limit(message, route=Route.STORED, code="desktop-sessions")
+
+
+def _linked_folder(settings: ClaudeSettings) -> Iterator[Finding]:
+    """Yield a failure if the project's folder is a link, which the sweep does not follow."""
+    view, projects = settings.view, settings.config_dir / "projects"
+    folder = projects / (one_name(settings) or project_name(view.cwd))
+    if view.scope == "machine" and view.resolve(folder).parent != view.resolve(projects):
+        message = f"it sweeps no transcripts of this project while {view.show(folder)} is a link"
+        yield fails(message, [view.place(folder)], advice="remove the link", code="linked-folder")
 
 
 def _one_sweep_a_day(settings: ClaudeSettings, most_days: int) -> Iterator[Finding]:
