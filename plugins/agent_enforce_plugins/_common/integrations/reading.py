@@ -117,6 +117,16 @@ def in_front_matter(view: View, path: Path) -> Iterator[Listed]:
         return
     layer = view.layer("front matter", path, role_of(view, path), FrontMatter())
     yield from unread([layer])
+    for name in ("hooks", *_SERVER_TABLES):
+        # An entry that is not valid YAML is read as text. An agent may repair it, as with tabs.
+        if isinstance(text := layer.get(name), str) and ":" in text:
+            yield unknown(
+                f"{view.show(path)} cannot be judged: its `{name}` is not valid YAML",
+                "repair the file by hand",
+                places=[layer.at()],
+                code="unreadable-file",
+                subject=view.show(path),
+            )
     found = list(hooks(view, layer))
     for name in _SERVER_TABLES:
         found += servers(view, layer, (name,))
