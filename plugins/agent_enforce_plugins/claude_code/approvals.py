@@ -36,8 +36,10 @@ from agent_enforce_plugins._common.approvals.rules import (
     with_pass_if_earned,
 )
 from agent_enforce_plugins._common.integrations import reading
+from agent_enforce_plugins._common.integrations.plugin_contents import Declaration, manifests
 from agent_enforce_plugins.claude_code import integrations, options, sandbox
 from agent_enforce_plugins.claude_code.customisations import own_texts, texts
+from agent_enforce_plugins.claude_code.plugins import plugins
 from agent_enforce_plugins.claude_code.sandbox_paths import Sandbox
 from agent_enforce_plugins.claude_code.settings import (
     OF_THE_REPOSITORY,
@@ -82,12 +84,14 @@ def _findings(settings: ClaudeSettings, denied: Sequence[str]) -> Iterator[Findi
     skills = [each.path for part in ("skills", "commands") for each in texts(settings, part)]
     headers = list(headers_with(view, skills, "allowed-tools"))
     yield from reading.unread(headers)
+    granted = [Setting(("allowed-tools",), each.get("allowed-tools"), each) for each in headers]
+    granted += _granted_by_manifests(settings)
     contained = _is_contained(settings)
     unasked_inside = sandbox.is_on(settings) and settings.value(options.UNASKED_IN_SANDBOX)
     if unasked_inside:
         yield from _hollow_sandbox(settings)
     for shell in _SHELLS:
-        rules = list(_rules(settings, shell, headers))
+        rules = list(_rules(settings, shell, granted))
         if shell == "Bash" and contained:
             unasked_inside = unasked_inside or any(e.kind == "shell" for e in open_rules(rules))
             rules = [each for each in rules if each.kind == "mcp"]
@@ -137,9 +141,22 @@ def _mode_of_the_files(settings: ClaudeSettings) -> Setting:
     return Setting(mode.key, _AUTO, None)
 
 
-def _rules(settings: ClaudeSettings, shell: str, headers: Sequence[Layer] = ()) -> Iterator[Rule]:
+def _granted_by_manifests(settings: ClaudeSettings) -> Iterator[Setting]:
+    """Yield the tools that a plugin's manifest, or its marketplace, allows to its commands."""
+    for plugin in (each for each in plugins(settings) if not each.entry.off):
+        own = [
+            Declaration(e) for folder in plugin.folders for e in manifests(settings.view, folder)
+        ]
+        for declaration in (*own, *plugin.declarations):
+            for key, commands in declaration.written("commands"):
+                for name, command in reading.table(commands).items():
+                    tools = reading.table(command).get("allowedTools")
+                    yield Setting((*key, name, "allowedTools"), tools, declaration.layer)
+
+
+def _rules(settings: ClaudeSettings, shell: str, granted: Sequence[Setting] = ()) -> Iterator[Rule]:
     """Yield the rules for one of its shell tools. Those for servers go with Bash."""
-    for effect, written, layer, key, removable in _written(settings, headers):
+    for effect, written, layer, key, removable in _written(settings, granted):
         tool, pattern = call_form(written)
         if tool == shell or (tool == "*" and effect != "allow"):
             yield Rule(effect, pattern, layer, key, removable=removable)
@@ -148,7 +165,7 @@ def _rules(settings: ClaudeSettings, shell: str, headers: Sequence[Layer] = ()) 
 
 
 def _written(
-    settings: ClaudeSettings, headers: Sequence[Layer]
+    settings: ClaudeSettings, granted: Sequence[Setting]
 ) -> Iterator[tuple[str, str, Layer | None, Key, bool]]:
     managed_only = settings.value(options.MANAGED_RULES_ONLY) is True
     for effect in EFFECTS:
@@ -161,9 +178,8 @@ def _written(
     for effect, flag in (("allow", ALLOW), ("deny", DENY)):
         for key, value, layer in modes.given(settings, flag):
             yield from ((effect, each, layer, key, False) for each in split_list(value))
-    for header in headers:
-        for written in split_list(header.get("allowed-tools")):
-            yield "allow", written, header, ("allowed-tools",), False
+    for key, value, layer in granted:
+        yield from (("allow", each, layer, key, False) for each in split_list(value))
 
 
 def _is_contained(settings: ClaudeSettings) -> bool:
