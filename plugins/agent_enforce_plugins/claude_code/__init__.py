@@ -43,6 +43,7 @@ def enforce_tools() -> list[Tool]:
             memory_scope,
             options,
             outbound,
+            overrides,
             providers,
             rollout,
             stores,
@@ -103,6 +104,7 @@ def enforce_tools() -> list[Tool]:
             TRANSCRIPTS.checked(transcripts.check, transcripts.lock),
         ],
         options=options.ALL,
+        overrides=overrides.overrides,
         catalogue=CATALOGUE,
         instructions=instructions.files,
         instruction_keys=(

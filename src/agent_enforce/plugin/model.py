@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
+from agent_enforce.formats.base import Key
 from agent_enforce.plugin import released
 from agent_enforce.plugin.automation import Automation
 from agent_enforce.plugin.behaviour import Behaviour
@@ -22,6 +23,7 @@ from agent_enforce.plugin.support import Check, Lock, Support
 from agent_enforce.plugin.traces import Client, Trace
 from agent_enforce.plugin.transmission import Transmission
 from agent_enforce.plugin.view import Presence, View
+from agent_enforce.settings.layers import Setting
 from agent_enforce.settings.options import Option
 
 if TYPE_CHECKING:
@@ -132,6 +134,8 @@ class Tool(NamedTuple, Generic[Loaded]):
     """How its stored copies name their project and their time."""
     automation: Automation | None = None
     """How it is started in CI and in containers. Without this, no such start is looked for."""
+    overrides: Callable[[Loaded, Key], Iterable[Setting]] | None = None
+    """Yields what takes the effect of a key away here, where the catalogue cannot say it."""
 
     @property
     def basis(self) -> str:

@@ -158,11 +158,7 @@ def _judge_list_item(settings: Settings, key: Key, demand: Demand) -> Finding:
 
 def _overriding(settings: Settings, facts: KeyFacts) -> Iterator[Finding]:
     name = dotted(facts.option.key)
-    for other in facts.overridden_by:
-        if other.startswith("$"):
-            setting = settings.variable(other[1:])
-        else:
-            setting = settings.get(*other.split("."))
+    for other, setting in _rivals(settings, facts):
         if setting.value not in (None, False, "", [], {}):
             yield unknown(
                 f"{other} is set, which can override {name}",
@@ -171,6 +167,19 @@ def _overriding(settings: Settings, facts: KeyFacts) -> Iterator[Finding]:
                 code="overridden",
                 subject=f"{name} by {other}",
             )
+
+
+def _rivals(settings: Settings, facts: KeyFacts) -> Iterator[tuple[str, Setting]]:
+    """Yield what the catalogue and the tool name as able to override the key, each by its name."""
+    for other in facts.overridden_by:
+        if other.startswith("$"):
+            yield other, settings.variable(other[1:])
+        else:
+            yield other, settings.get(*other.split("."))
+    overrides = settings.view.tool.overrides
+    for each in overrides(settings, facts.option.key) if overrides else ():
+        document = each.layer and each.layer.document
+        yield dotted(each.key) + (f" in {document.shown}" if document else ""), each
 
 
 def _without(settings: Settings, refusing: list[Layer], keys: Iterable[Key]) -> Settings:
