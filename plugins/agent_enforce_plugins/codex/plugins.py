@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from agent_enforce.api import Finding, Integration
 from agent_enforce_plugins._common.integrations.marketplaces import Marketplaces
-from agent_enforce_plugins._common.integrations.plugin_contents import Declaration
+from agent_enforce_plugins._common.integrations.plugin_contents import Declaration, manifests
 from agent_enforce_plugins._common.integrations.reading import subfolders, table
 from agent_enforce_plugins.codex import options
 from agent_enforce_plugins.codex.settings import CodexSettings
+
+_OWN_PART = ("extensions", "com.openai")
+"""The table in which the manifest of a plugin for several agents keeps what is for this one."""
 
 
 class Plugin(NamedTuple):
@@ -31,8 +34,12 @@ def plugins(settings: CodexSettings) -> Iterator[Plugin]:
         entry = entry.unless(not settings.option(options.PLUGINS).value, "plugins are disabled")
         if entry.off:
             yield Plugin(entry, folders=[], declarations=[], unread=[])
-        else:
-            yield _with_files(settings, entry)
+            continue
+        plugin = _with_files(settings, entry)
+        for folder in plugin.folders:
+            found = manifests(settings.view, folder)
+            plugin.declarations.extend(Declaration(each, _OWN_PART) for each in found)
+        yield plugin
 
 
 def _with_files(settings: CodexSettings, entry: Integration) -> Plugin:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agent_enforce.api import InstructionFile, Layer, Role, Setting, Toml, View
 from agent_enforce_plugins._common.instruction_files import files_under, role_of
-from agent_enforce_plugins._common.integrations.plugin_contents import nested_skills, plugin_texts
+from agent_enforce_plugins._common.integrations.plugin_contents import places_of, plugin_texts
 from agent_enforce_plugins._common.integrations.reading import table
 from agent_enforce_plugins.codex import options
 from agent_enforce_plugins.codex.denials import Denials
@@ -14,6 +14,8 @@ from agent_enforce_plugins.codex.settings import CodexSettings, system_folder
 from agent_enforce_plugins.codex.trust import projects
 
 PROJECT_FOLDERS = (".agents/skills/", ".codex/agents/", ".codex/rules/", ".codex/skills/")
+
+_COMMANDS_AS_SKILLS = ".codex-plugin/migrated-command-skills"
 
 
 def files(settings: CodexSettings, folders: list[Path]) -> Iterator[InstructionFile]:
@@ -36,7 +38,9 @@ def files(settings: CodexSettings, folders: list[Path]) -> Iterator[InstructionF
     for plugin in plugins(settings):
         if plugin.entry.off:
             continue
-        paths = list(nested_skills(view, plugin.folders, plugin.declarations))
+        places = list(places_of(view, "skills", plugin.folders, plugin.declarations))
+        places += [folder / _COMMANDS_AS_SKILLS for folder in plugin.folders]
+        paths = [path for place in places for path in files_under(view, place, "SKILL.md")]
         for part in ("skills", "commands"):
             paths += plugin_texts(view, part, plugin.folders, plugin.declarations)
         yield from (_prompt(path, role_of(view, path)) for path in dict.fromkeys(paths))

@@ -8,6 +8,7 @@ from agent_enforce_plugins._common.integrations import reading
 from agent_enforce_plugins.copilot_cli import options
 from agent_enforce_plugins.copilot_cli.settings import CopilotSettings
 
+LAYER = "extension"
 _SCRIPTS = ("extension.mjs", "extension.js", "extension.cjs")
 
 
@@ -34,7 +35,7 @@ def of_plugin(
     settings: CopilotSettings, plugin: Integration, folders: Iterable[Path]
 ) -> Iterator[Integration]:
     for folder in folders:
-        for hook in _scripts(settings, folder / "extensions"):
+        for hook in _scripts(settings, folder):
             yield hook._replace(plugin=plugin.plugin, switch_off=plugin.switch_off)
 
 
@@ -43,7 +44,7 @@ def _scripts(settings: CopilotSettings, folder: Path) -> Iterator[Integration]:
     for own in reading.subfolders(view, folder):
         for path in filter(view.exists, (own / name for name in _SCRIPTS)):
             if not (view.scope == "repo" and view.is_ignored(path)):
-                layer = Layer("extension", {}, view.place(path).document)
+                layer = Layer(LAYER, {}, view.place(path).document)
                 hook = Integration("hook", own.name, layer, (), {"command": view.show(path)})
                 yield hook.unless(not _are_on(settings), "extensions are not switched on")
 

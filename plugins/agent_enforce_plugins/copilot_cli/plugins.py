@@ -8,7 +8,11 @@ from agent_enforce.api import Edit, Integration, Key, Listed, Role, View
 from agent_enforce_plugins._common.instruction_files import files_under
 from agent_enforce_plugins._common.integrations import reading
 from agent_enforce_plugins._common.integrations.marketplaces import Marketplaces, PluginListing
-from agent_enforce_plugins._common.integrations.plugin_contents import plugin_texts, with_contents
+from agent_enforce_plugins._common.integrations.plugin_contents import (
+    places_of,
+    plugin_texts,
+    with_contents,
+)
 from agent_enforce_plugins._common.integrations.reading import items, table
 from agent_enforce_plugins.copilot_cli import extensions, options
 from agent_enforce_plugins.copilot_cli.settings import CopilotSettings, own_path
@@ -33,7 +37,8 @@ def entries(settings: CopilotSettings) -> Iterator[Listed]:
         yield from with_contents(settings.view, entry, folders, plugin_listing.entries)
         if not entry.off:
             yield from plugin_listing.unread
-            yield from extensions.of_plugin(settings, entry, folders)
+            places = places_of(settings.view, "extensions", folders, plugin_listing.entries)
+            yield from extensions.of_plugin(settings, entry, places)
 
 
 def texts(settings: CopilotSettings) -> Iterator[Path]:
@@ -44,8 +49,8 @@ def texts(settings: CopilotSettings) -> Iterator[Path]:
             continue
         for part in ("agents", "commands", "skills"):
             yield from plugin_texts(view, part, folders, plugin_listing.entries)
-        for folder in folders:
-            yield from files_under(view, folder / "rules", ".mdc")
+        for place in places_of(view, "rules", folders, plugin_listing.entries):
+            yield from [place] if place.suffix == ".mdc" else files_under(view, place, ".mdc")
 
 
 def _plugins(settings: CopilotSettings) -> Iterator[_Plugin]:

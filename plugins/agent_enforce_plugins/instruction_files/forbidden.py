@@ -96,9 +96,9 @@ def _global_settings(settings: Settings) -> Iterator[tuple[Document, Key, str]]:
     for document in (*files, *private_settings(settings)):
         for key, _, value in strings_in(document.data):
             yield document, key, value
-    # An MCP server's name is in the names of its tools, and servers can have files of their own.
+    # A server's name is in its tools' names or texts, and servers can have files of their own.
     for each in what_runs(settings):
-        if isinstance(each, Finding) or each.kind != "mcp" or each.off or not each.key:
+        if isinstance(each, Finding) or each.kind not in ("mcp", "lsp") or each.off or not each.key:
             continue
         if each.layer.document and each.layer.role not in IN_REPOSITORY:
             yield each.layer.document, each.key, each.label

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from agent_enforce.api import Integration, Key, Layer, Listed, Role, View
 from agent_enforce_plugins._common.instruction_files import files_under
 from agent_enforce_plugins._common.integrations import reading
-from agent_enforce_plugins._common.integrations.reading import table
+from agent_enforce_plugins._common.integrations.reading import items, table
 
 TextPart = Literal["agents", "commands", "outputStyles", "skills", "workflows"]
 
@@ -22,6 +22,8 @@ _USUAL_PLACES = {
     "hooks": ("hooks/hooks.json", "hooks.json"),
     "lspServers": (".lsp.json", "lsp.json", ".github/lsp.json"),
     "agents": ("agents",),
+    "extensions": ("extensions",),
+    "rules": ("rules",),
     "commands": ("commands",),
     "outputStyles": ("output-styles",),
     "skills": ("skills", "SKILL.md"),
@@ -92,14 +94,12 @@ def plugin_texts(
     return list(dict.fromkeys(found))
 
 
-def nested_skills(
-    view: View, folders: Iterable[Path], entries: Sequence[Declaration]
+def places_of(
+    view: View, part: str, folders: Iterable[Path], entries: Sequence[Declaration]
 ) -> Iterator[Path]:
-    """Yield a plugin's skills at any depth, for an agent that looks that far."""
+    """Yield where a plugin may keep a part, for an agent that has its own way to look in there."""
     for folder in folders:
-        declarations = [*map(Declaration, manifests(view, folder)), *entries]
-        for place in filter(view.is_folder, _places("skills", folder, declarations)):
-            yield from files_under(view, place, "SKILL.md")
+        yield from _places(part, folder, [*map(Declaration, manifests(view, folder)), *entries])
 
 
 def _with_command_texts(declarations: list[Declaration]) -> Iterator[Path]:
@@ -130,7 +130,8 @@ def _places(part: str, folder: Path, declarations: list[Declaration]) -> list[Pa
     names: list[Any] = list(_USUAL_PLACES[part])
     for declaration in declarations:
         for _, item in declaration.written(part):
-            names += [item, *(table(each).get("source") for each in table(item).values())]
+            names += [item, *items(table(item).get("paths"))]
+            names += [table(each).get("source") for each in table(item).values()]
     paths = (Path(os.path.normpath(folder / name)) for name in names if isinstance(name, str))
     top = os.path.normpath(folder)
     return [path for path in dict.fromkeys(paths) if path.is_relative_to(top)]
