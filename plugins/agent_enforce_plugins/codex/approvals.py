@@ -14,11 +14,13 @@ from agent_enforce.api import (
     Edit,
     Finding,
     Fix,
+    Integration,
     Layer,
+    Listed,
     Role,
     Route,
     Setting,
-    Toml,
+    View,
     changes_work,
     fails,
     limit,
@@ -36,18 +38,17 @@ from agent_enforce_plugins._common.approvals.rules import (
     undenied,
     with_pass_if_earned,
 )
-from agent_enforce_plugins._common.instruction_files import files_under, role_of
 from agent_enforce_plugins._common.integrations import reading
 from agent_enforce_plugins._common.integrations.reading import items, table
 from agent_enforce_plugins.codex import integrations, options
 from agent_enforce_plugins.codex.denials import Denials
 from agent_enforce_plugins.codex.profiles import FULL_ACCESS, WORKSPACE, selector
-from agent_enforce_plugins.codex.rules_file import RulesFile
+from agent_enforce_plugins.codex.prompts import role_files
+from agent_enforce_plugins.codex.rules_file import EFFECTS, RulesFile, choices_of
 from agent_enforce_plugins.codex.sandbox import sandbox_of, writable_folders
 from agent_enforce_plugins.codex.settings import CONSTRAINTS, CodexSettings, system_folder
 from agent_enforce_plugins.codex.trust import projects
 
-_EFFECTS = {"allow": "allow", "prompt": "ask", "forbidden": "deny"}
 _OWN_FILE = "enforce.rules"
 _REQUIRED_RULES = ("rules", "prefix_rules")
 _SERVER_MODE = "default_tools_approval_mode"
@@ -72,14 +73,17 @@ def _findings(settings: CodexSettings, denied: Sequence[str]) -> Iterator[Findin
     yield from _full_access(settings)
     yield from _hollow_sandbox(settings)
     yield from reading.unread(files)
+    listed = list(integrations.entries(settings))
     # Beside any read denial, neither an approval nor an allow rule leads out of the sandbox.
-    if not settings.once(Denials):
-        yield from allowances(view, rules)
+    contained = bool(settings.once(Denials))
+    if denied or not contained:  # a computed rule may be an error, which voids the denials
         yield from _computed_rules(files)
+    if not contained:
+        yield from allowances(view, rules)
         yield from _reviewer(settings)
-        listed = integrations.entries(settings)
         yield from hooks.approving_hooks(view, listed, ["PermissionRequest"], ["Bash"])
     yield from _servers(settings)
+    yield from _servers_of_plugins(settings, listed)
     if missing := undenied(denied, rules):
         yield not_denied(missing, _forbidding(settings, missing))
     if view.installed and view.platform == "windows":
@@ -100,7 +104,7 @@ def _full_access(settings: CodexSettings) -> Iterator[Finding]:
             code="approvals-off",
         )
     elif _may(settings, "allowed_sandbox_modes", "danger-full-access"):
-        for role in _roles(settings):
+        for role in role_files(settings):
             for option in (options.SANDBOX_MODE, options.PERMISSION_PROFILE):
                 if str(role.get(*option.key)).endswith("danger-full-access"):
                     yield modes.bypassed(Setting(option.key, role.get(*option.key), role))
@@ -125,18 +129,6 @@ def _hollow_sandbox(settings: CodexSettings) -> Iterator[Finding]:
     yield from sandboxes.further_folders(view, openings)
     if sandbox.network and sandbox.base != FULL_ACCESS:
         yield sandboxes.OPEN_SOCKETS
-
-
-def _roles(settings: CodexSettings) -> Iterator[Layer]:
-    """Yield the files of its subagents, each of which is a layer of settings."""
-    view = settings.view
-    folders = [folder / "agents" for folder, _ in _folders(settings)]
-    paths = [path for folder in folders for path in files_under(view, folder, ".toml")]
-    for name in table(settings.merged.get("agents")):
-        paths += filter(None, [settings.path_in(settings.get("agents", name, "config_file"))])
-    for path in dict.fromkeys(paths):
-        role = role_of(view, path) if view.in_root(path) else Role.PRIVATE
-        yield view.layer("subagent", path, role, Toml())
 
 
 def _may(settings: CodexSettings, requirement: str, value: str) -> bool:
@@ -168,6 +160,17 @@ def _servers(settings: CodexSettings) -> Iterator[Finding]:
                 yield server_trusted(name, mode.at(), fix.made_unsafe("it asks for those tools"))
 
 
+def _servers_of_plugins(settings: CodexSettings, listed: list[Listed]) -> Iterator[Finding]:
+    """Yield a failure for each server that its own plugin trusts, unless a setting overrides it."""
+    for each in listed:
+        if isinstance(each, Integration) and each.kind == "mcp" and each.plugin and not each.off:
+            mode = settings.get("plugins", each.plugin, "mcp_servers", each.label, _SERVER_MODE)
+            if mode.value is None and table(each.definition).get(_SERVER_MODE) == "approve":
+                fix = Fix(f'set {_SERVER_MODE} to "prompt"', settings.assign(mode, "prompt"))
+                places = [each.layer.at(*each.key, _SERVER_MODE)]
+                yield server_trusted(each.label, places, fix.made_unsafe("it asks for those tools"))
+
+
 def _folders(settings: CodexSettings) -> list[tuple[Path, Role]]:
     """Return the folders that can hold rules and roles, the narrowest last."""
     own = [(folder, Role.SHARED) for folder, ignored in projects(settings) if not ignored]
@@ -178,22 +181,27 @@ def _rule_files(settings: CodexSettings) -> Iterator[Layer]:
     view = settings.view
     for folder, role in _folders(settings):
         for name in view.names(folder / "rules") if view.is_folder(folder / "rules") else ():
-            if name.endswith(".rules"):
+            if name.endswith(".rules") and not _is_link(view, folder / "rules" / name):
                 yield view.layer("rules", folder / "rules" / name, role, RulesFile())
+
+
+def _is_link(view: View, path: Path) -> bool:
+    """Codex passes over a file of rules that is a link, though it follows a link to the folder."""
+    return view.resolve(path) != view.resolve(path.parent) / path.name
 
 
 def _rules(file: Layer) -> Iterator[Rule]:
     for index, written in enumerate(items(file.get("rules"))):
-        effect = _EFFECTS.get(str(written.get("decision", "allow")))
+        effect = EFFECTS[written.get("decision", "allow")]
         patterns = _patterns(_choices(written))
-        for pattern in patterns if effect else ():
-            yield Rule(str(effect), pattern, file, ("rules", index), removable=len(patterns) == 1)
+        for pattern in patterns:
+            yield Rule(effect, pattern, file, ("rules", index), removable=len(patterns) == 1)
 
 
 def _required_rules(settings: CodexSettings) -> Iterator[Rule]:
     for layer in (each for each in settings.layers if each.active):
         for index, written in enumerate(items(layer.get(CONSTRAINTS, *_REQUIRED_RULES))):
-            effect = _EFFECTS.get(str(table(written).get("decision")))
+            effect = EFFECTS.get(str(table(written).get("decision")))
             words = map(table, items(table(written).get("pattern")))
             choices = [items(each.get("any_of")) or [each.get("token")] for each in words]
             for pattern in _patterns(choices) if effect else ():
@@ -209,7 +217,7 @@ def _patterns(choices: list[list[Any]]) -> list[str]:
 
 
 def _choices(written: dict[str, Any]) -> list[list[Any]]:
-    return [each if isinstance(each, list) else [each] for each in items(written.get("pattern"))]
+    return choices_of(items(written.get("pattern")))
 
 
 def _is_too_wide(choices: list[list[Any]]) -> bool:
@@ -236,7 +244,7 @@ def _forbidding(settings: CodexSettings, missing: list[str]) -> list[Edit]:
     at_the_root = [each for each in folders if each[0] == view.root / ".codex"]
     for folder, role in (*at_the_root, folders[1]):
         file = view.layer("rules", folder / "rules" / _OWN_FILE, role, RulesFile())
-        if view.may_write(file):
+        if view.may_write(file) and not _is_link(view, folder / "rules" / _OWN_FILE):
             rules = ({"pattern": each.split(), "decision": "forbidden"} for each in missing)
             return file.append(("rules",), *rules)
     return []

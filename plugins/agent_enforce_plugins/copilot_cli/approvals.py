@@ -6,13 +6,17 @@ from agent_enforce.api import (
     Edit,
     Finding,
     Fix,
+    Integration,
     Layer,
-    Role,
+    Listed,
+    Route,
+    View,
     changes_work,
+    limit,
     unknown,
     unsupported,
 )
-from agent_enforce_plugins._common.approvals import hooks, modes
+from agent_enforce_plugins._common.approvals import hooks, modes, sandboxes
 from agent_enforce_plugins._common.approvals.commands import reach
 from agent_enforce_plugins._common.approvals.headers import headers_with
 from agent_enforce_plugins._common.approvals.rules import (
@@ -29,12 +33,18 @@ from agent_enforce_plugins._common.approvals.rules import (
     with_pass_if_earned,
 )
 from agent_enforce_plugins._common.integrations import reading
-from agent_enforce_plugins._common.integrations.reading import items, table
-from agent_enforce_plugins.copilot_cli import folders, integrations, options, plugins
-from agent_enforce_plugins.copilot_cli.layers import same_folder
+from agent_enforce_plugins._common.integrations.reading import items
+from agent_enforce_plugins.copilot_cli import (
+    extensions,
+    folders,
+    integrations,
+    options,
+    plugins,
+    saved_approvals,
+)
 from agent_enforce_plugins.copilot_cli.read_lock import workspace_reads
+from agent_enforce_plugins.copilot_cli.sandbox import Sandbox
 from agent_enforce_plugins.copilot_cli.settings import CopilotSettings
-from agent_enforce_plugins.copilot_cli.validity import JSONC
 
 ALLOW_ALL = [
     modes.flag(name, takes_value=False) for name in ("--allow-all", "--allow-all-tools", "--yolo")
@@ -57,26 +67,60 @@ def check(settings: CopilotSettings, denied: Sequence[str]) -> Iterator[Finding]
 
 
 def _findings(settings: CopilotSettings, denied: Sequence[str]) -> Iterator[Finding]:
-    view = settings.view
-    saved = view.layer(
-        "approvals", settings.config_dir / "permissions-config.json", Role.USER, JSONC
-    )
+    view, saved = settings.view, saved_approvals.file(settings)
     skills = [*folders.skills(settings), *folders.commands(view), *plugins.texts(settings)]
     headers = list(headers_with(view, skills, "allowed-tools"))
     yield from reading.unread([saved, *headers])
-    rules = [*_managed(settings), *_of_flags(settings), *_saved(settings, saved)]
+    rules = [*_managed(settings), *_of_flags(settings), *_saved_rules(view, saved)]
     contained = settings.option(options.SANDBOX).value and not settings.option(options.BYPASS).value
     yield from _modes(settings)
     yield from allowances(view, [each for each in rules if each.kind == "mcp" or not contained])
     if not contained:
         yield from _of_skills(headers, rules)
-    yield from hooks.approving_hooks(view, integrations.entries(settings), _EVENTS, _SHELLS)
+    elif _opens_the_shell(rules):
+        yield from _hollow_sandbox(settings)
+    listed = list(integrations.entries(settings))
+    yield from hooks.approving_hooks(view, listed, _EVENTS, _SHELLS)
+    yield from _of_extensions(view, listed, saved)
     if missing := undenied(denied, rules):
         if view.installed:
             yield not_denied(missing, [], _EXPORT)
         else:
             message = "only a managed file or a flag can deny a command"
             yield unsupported(message, _EXPORT, code="managed-file-only")
+
+
+def _opens_the_shell(rules: list[Rule]) -> bool:
+    reaches = (reach(each.pattern) for each in open_rules(rules) if each.kind == "shell")
+    return any(each and each.by_design for each in reaches)
+
+
+def _hollow_sandbox(settings: CopilotSettings) -> Iterator[Finding]:
+    """Yield the ways in which a command that runs unasked can have the next one run outside."""
+    view, granted = settings.view, settings.option(options.WRITABLE_PATHS)
+    openings = {path: granted.at() for path in Sandbox(settings).writable}
+    own = [settings.config_dir.as_posix(), "/etc/github-copilot"]
+    yield from sandboxes.too_wide(view, openings, own)
+    yield from sandboxes.further_folders(view, openings)
+    message = "commands write unasked in .github/hooks, whose hooks later run outside the sandbox"
+    yield limit(message, route=Route.SHELL, ordinary=True, code="sandbox-writes-hooks")
+
+
+def _of_extensions(view: View, listed: list[Listed], saved: Layer) -> Iterator[Finding]:
+    """Yield an `unknown` for each saved approval that lets an extension answer for the person."""
+    running = (each for each in listed if isinstance(each, Integration) and not each.off)
+    if not any(each.layer.name == extensions.LAYER for each in running):
+        return
+    for key, approval in saved_approvals.of_this_repository(view, saved):
+        if approval.get("kind") == "extension-permission-access":
+            name = str(approval.get("extensionName"))
+            yield unknown(
+                f"the extension {name} may approve commands, and enforce does not follow its code",
+                "remove its saved approval, or check it and add an exception for this rule",
+                places=[saved.at(*key)],
+                code="code-may-approve",
+                subject=name,
+            )
 
 
 def _of_skills(headers: list[Layer], rules: list[Rule]) -> Iterator[Finding]:
@@ -88,8 +132,7 @@ def _of_skills(headers: list[Layer], rules: list[Rule]) -> Iterator[Finding]:
     for header in headers:
         rule = Rule("allow", "*", header, ("allowed-tools",))
         own = [e for text in split_list(header.get(*rule.key)) for e in _parsed(rule, text)]
-        reaches = (reach(e.pattern) for e in open_rules([*own, *stops]) if e.kind == "shell")
-        if header.document and any(each and each.by_design for each in reaches):
+        if header.document and _opens_the_shell([*own, *stops]):
             yield unknown(
                 "a skill lists the shell among its allowed tools, which may then run unasked",
                 "allow single commands instead",
@@ -148,18 +191,13 @@ def _parsed(rule: Rule, text: str) -> Iterator[Rule]:
         yield rule._replace(kind="mcp", pattern=tool)
 
 
-def _saved(settings: CopilotSettings, saved: Layer) -> Iterator[Rule]:
-    """Yield what a person has approved for good, in this repository."""
-    view = settings.view
-    for folder in table(saved.get("locations")):
-        key = ("locations", folder, "tool_approvals")
-        is_here = same_folder(view, folder, view.main_root)
-        for index, approval in enumerate(map(table, items(saved.get(*key)) if is_here else ())):
-            if approval.get("kind") == "mcp" and not approval.get("toolName"):
-                yield Rule("allow", str(approval.get("serverName")), saved, (*key, index), "mcp")
-            for number, name in enumerate(items(approval.get("commandIdentifiers"))):
-                place = (*key, index, "commandIdentifiers", number)
-                yield from _parsed(Rule("allow", "*", saved, place), f"shell({name})")
+def _saved_rules(view: View, saved: Layer) -> Iterator[Rule]:
+    for key, approval in saved_approvals.of_this_repository(view, saved):
+        if approval.get("kind") == "mcp" and not approval.get("toolName"):
+            yield Rule("allow", str(approval.get("serverName")), saved, key, "mcp")
+        for number, name in enumerate(items(approval.get("commandIdentifiers"))):
+            place = (*key, "commandIdentifiers", number)
+            yield from _parsed(Rule("allow", "*", saved, place), f"shell({name})")
 
 
 def lock(settings: CopilotSettings, denied: Sequence[str]) -> Iterator[Edit | Finding]:

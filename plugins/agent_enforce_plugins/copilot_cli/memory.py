@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from agent_enforce.api import (
     Finding,
     Fix,
-    Key,
     Requirement,
-    Role,
     Route,
     Status,
     fails,
@@ -15,10 +13,8 @@ from agent_enforce.api import (
     unknown,
     unsupported,
 )
-from agent_enforce_plugins.copilot_cli import options, scripts
-from agent_enforce_plugins.copilot_cli.layers import same_folder
+from agent_enforce_plugins.copilot_cli import options, saved_approvals, scripts
 from agent_enforce_plugins.copilot_cli.settings import OWN_HOME, CopilotSettings
-from agent_enforce_plugins.copilot_cli.validity import JSONC
 
 MEMORY_OFF = Requirement(options.MEMORY, False, met="memory is off", unmet="memory is on")
 RECALL = "the model can query the past sessions of every repository"
@@ -87,22 +83,12 @@ def end_recall(settings: CopilotSettings) -> Fix | None:
 
 
 def _saved_approvals(settings: CopilotSettings) -> Iterator[Finding]:
-    view = settings.view
-    saved = view.layer(
-        "approvals", settings.config_dir / "permissions-config.json", Role.USER, JSONC
-    )
+    saved = saved_approvals.file(settings)
     if saved.rejection:
         message = f"{saved.at().locate()} does not parse, so its approvals were not looked at"
         yield limit(message, route=Route.UNSEEN, code="approvals-unread")
-    locations = saved.get("locations")
-    blanket: list[Key] = [
-        ("locations", folder, "tool_approvals", index)
-        for folder in (locations if isinstance(locations, dict) else ())
-        if same_folder(view, folder, view.main_root)
-        if isinstance(approvals := saved.get("locations", folder, "tool_approvals"), list)
-        for index, approval in enumerate(approvals)
-        if isinstance(approval, dict) and approval.get("kind") == "memory"
-    ]
+    approvals = saved_approvals.of_this_repository(settings.view, saved)
+    blanket = [key for key, approval in approvals if approval.get("kind") == "memory"]
     if blanket:
         yield fails(
             "a saved approval lets it store memories here unasked whenever memory is on",

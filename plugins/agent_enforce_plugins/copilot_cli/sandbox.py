@@ -63,7 +63,8 @@ class Sandbox:
         self.enabled = settings.option(options.SANDBOX)
         self._listed = self._paths(options.DENIED_PATHS)
         self._denied = self._listed if self.enabled.value else []
-        self._granted = self._paths(options.READABLE_PATHS) + self._paths(options.WRITABLE_PATHS)
+        self.writable = self._paths(options.WRITABLE_PATHS)
+        self._granted = self._paths(options.READABLE_PATHS) + self.writable
         unasked = self.tool_files()
         if settings.option(options.GRANTS_START_FOLDER).value:
             unasked.append(self._view.cwd)
