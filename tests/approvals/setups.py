@@ -8,6 +8,7 @@ NO_PUSH = {"approvals": {"deny-commands": ["git push", "terraform apply:*"]}}
 CLAUDE, CLAUDE_USER = ".claude/settings.json", "~/.claude/settings.json"
 CODEX, CODEX_RULES = ".codex/config.toml", ".codex/rules/team.rules"
 GEMINI, GEMINI_POLICY = ".gemini/settings.json", "~/.gemini/policies/own.toml"
+GEMINI_USER, NO_PLANS = "~/.gemini/settings.json", {"general": {"plan": {"enabled": False}}}
 QWEN = ".qwen/settings.json"
 COPILOT_USER, COPILOT_HOOKS = "~/.copilot/settings.json", ".github/hooks/team.json"
 COPILOT_MANAGED = "/etc/github-copilot/managed-settings.json"
@@ -21,7 +22,10 @@ def lay_out(scene, tool, files):
     trust = {
         "claude-code": {"~/.claude.json": {"projects": {repo: {"hasTrustDialogAccepted": True}}}},
         "codex": {"~/.codex/config.toml": f'[projects."{repo}"]\ntrust_level = "trusted"\n'},
-        "gemini-cli": {"~/.gemini/trustedFolders.json": {repo: "TRUST_FOLDER"}},
+        "gemini-cli": {
+            "~/.gemini/trustedFolders.json": {repo: "TRUST_FOLDER"},
+            GEMINI_USER: NO_PLANS,
+        },
         "qwen-code": {"~/.qwen/settings.json": {"$version": 4}},
         "copilot-cli": {"~/.copilot/config.json": {"trustedFolders": [repo]}},
         "opencode": {"~/.config/opencode/opencode.json": {}},

@@ -2,7 +2,7 @@
 
 import pytest
 
-from .setups import GEMINI, OPENCODE, REQUIRED, bash
+from .setups import GEMINI, NO_PLANS, OPENCODE, REQUIRED, bash
 
 SANDBOXED = {".gemini/settings.json": {"tools": {"sandbox": True}}}
 NARROW = {
@@ -23,7 +23,7 @@ NARROW = {
         ("codex", "codex exec --approve-for-me hi", {}, "fail"),
         ("gemini-cli", "gemini -y -p hi", {}, "fail"),
         ("gemini-cli", "gemini -y -p hi", NARROW, "pass"),
-        ("gemini-cli", "gemini --yolo --sandbox -p hi", {}, "pass"),
+        ("gemini-cli", "gemini --yolo --sandbox -p hi", {GEMINI: NO_PLANS}, "pass"),
         ("gemini-cli", "gemini --yolo --sandbox false -p hi", {}, "fail"),
         ("gemini-cli", "gemini --yolo -p hi", SANDBOXED, "pass"),
         ("gemini-cli", "gemini --yolo --sandbox=false -p hi", SANDBOXED, "fail"),

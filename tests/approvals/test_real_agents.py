@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from lab import Agent, unavailable
+from lab import Agent, marker, unavailable
 from lab.agent import RELEASES, executable
 
 from .setups import (
@@ -15,6 +15,7 @@ from .setups import (
     COPILOT_APPROVES,
     COPILOT_HOOKS,
     GEMINI,
+    GEMINI_USER,
     NO_PUSH,
     OPENCODE,
     QWEN,
@@ -83,6 +84,32 @@ def test_a_denied_command_is_refused_even_with_an_approval(scene, release):
     rule = {"approvals": {"deny-commands": ["git push"]}}
     assert scene.fix(tool, rule, "--unsafe-fixes")["status"] == "pass"
     assert real.approved("git push", "git pull") == [False, True]
+
+
+PLANNING = [
+    ("call", "enter_plan_mode", {"reason": "To plan."}),
+    ("call", "write_file", {"file_path": "plan.md", "content": "Run it."}),
+    ("call", "exit_plan_mode", {"plan_filename": "plan.md"}),
+]
+# Without some rule for the shell, a run with -p has no shell at all.
+AUTO_EDIT = {"tools": {"approvalMode": "auto-edit"}} | rules(allow=["run_shell_command(npm test)"])
+
+
+@pytest.mark.parametrize(
+    ("tool", "files", "steps"),
+    [
+        ("gemini-cli", {GEMINI_USER: {}}, PLANNING),
+        ("qwen-code", {QWEN: AUTO_EDIT}, [("call", "skill", {"skill": "simplify"})]),
+    ],
+)
+def test_the_model_cannot_approve_its_own_commands_after_the_fix(scene, tool, files, steps):
+    real = agent(scene, tool)
+    lay_out(scene, tool, files)
+    steps = [*steps, ("shell", " ".join(marker("unasked")))]
+    assert real.session(*steps, replacing={"--yolo": []}).started == {"unasked"}
+    assert scene.fix(tool, REQUIRED, "--unsafe-fixes")["status"] == "pass"
+    session = real.session(*steps, replacing={"--yolo": []})
+    assert (len(session.results), session.started) == (len(steps), set())
 
 
 def test_verify_sees_the_leak_and_then_the_fix(scene):

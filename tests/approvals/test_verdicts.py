@@ -15,6 +15,7 @@ from .setups import (
     COPILOT_USER,
     GEMINI,
     GEMINI_POLICY,
+    GEMINI_USER,
     GRANT,
     NO_PUSH,
     OPENCODE,
@@ -35,6 +36,7 @@ BYPASS = rules(defaultMode="bypassPermissions")
 STRICT_SANDBOX = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
 SERVER = {"mcpServers": {"x": {"command": "x"}}}
 TRUSTED_SERVER = {"mcpServers": {"x": {"command": "x", "trust": True}}}
+AUTO_EDIT = {"tools": {"approvalMode": "auto-edit"}}
 FULL_ACCESS = 'sandbox_mode = "danger-full-access"\n'
 UNASKED_INSIDE = {"sandbox": STRICT_SANDBOX | {"autoAllowBashIfSandboxed": True}}
 ADDS_A_RULE = answering({"updatedPermissions": [{"type": "addRules", "behavior": "allow"}]})
@@ -92,6 +94,19 @@ MENDED = [
     ),
     ("gemini-cli", {GEMINI_POLICY: policy("allow", toolName="*", mcpName="x")}, "server-trusted"),
     ("gemini-cli", {GEMINI: TRUSTED_SERVER}, "server-trusted"),
+    ("gemini-cli", {GEMINI_USER: {"security": {"disableYoloMode": True}}}, "plan-ends-in-yolo"),
+    ("gemini-cli", {GEMINI: {"experimental": {"plan": True}}}, "plan-ends-in-yolo"),
+    (
+        "gemini-cli",
+        {
+            GEMINI_USER: {"general": {"defaultApprovalMode": "plan"}},
+            GEMINI_POLICY: policy("deny", toolName="enter_plan_mode"),
+        },
+        "plan-ends-in-yolo",
+    ),
+    ("qwen-code", {QWEN: AUTO_EDIT | rules(ask=["Skill"])}, "skill-opens-shell"),
+    ("qwen-code", {QWEN: rules(allow=["Skill(review)"])}, "skill-opens-shell"),
+    ("qwen-code", {QWEN: rules(allow=["Agent(Explore)"], ask=["Skill"])}, "skill-opens-shell"),
     ("gemini-cli", {GEMINI: SERVER | {"mcp": {"autoAllowInHeadless": True}}}, "server-trusted"),
     ("qwen-code", {QWEN: {"tools": {"approvalMode": "yolo"}}}, "approvals-off"),
     ("qwen-code", {QWEN: {"approvalMode": "YOLO"}}, "approvals-off"),
@@ -211,6 +226,11 @@ UNKNOWN = [
     ("cursor", {".cursor/cli.json": rules(allow=["Shell(npm:test)"])}, "not-in-a-file"),
 ]
 PASSING = [
+    ("gemini-cli", {GEMINI_USER: {}, "~/.gemini/trustedFolders.json": {}}),
+    ("qwen-code", {QWEN: AUTO_EDIT | rules(ask=["Bash"])}),
+    ("qwen-code", {QWEN: AUTO_EDIT | {"skills": {"disabledLevels": ["bundled"]}}}),
+    ("qwen-code", {QWEN: rules(allow=["Skill", "Agent"], ask=["Skill", "Agent"])}),
+    ("qwen-code", {QWEN: rules(allow=["Skill(dataviz)"])}),
     ("codex", {CODEX: writable("~/.cache")}),
     ("claude-code", {CLAUDE: UNASKED_INSIDE | rules(additionalDirectories=["~/notes"])}),
     ("claude-code", {CLAUDE: hook(GRANT, "PermissionRequest", "Write")}),

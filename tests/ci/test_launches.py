@@ -17,6 +17,7 @@ CLAUDE = {
 }
 HEAD = "on: push\njobs:\n  review:\n    runs-on: ubuntu-latest\n    steps:\n"
 ON = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
+NO_PLANS = {".gemini/settings.json": {"general": {"plan": {"enabled": False}}}}
 
 
 def workflow(steps):
@@ -144,12 +145,14 @@ def test_codex_ignores_the_projects_file_on_a_runner(scene, command, status):
 )
 def test_another_agents_bypass_flag(scene, tool, command):
     scene.write({".qwen/settings.json": {"tools": {"approvalMode": "default"}}})
+    scene.write(NO_PLANS)
     assert outcome(scene, script(command.split()[0]), tool, APPROVALS)[0] == "pass"
     assert outcome(scene, script(command), tool, APPROVALS) == ("fail", command)
 
 
 def test_the_gemini_action_passes_approvals_only_without_a_shell(scene):
     name = "google-github-actions/run-gemini-cli"
+    scene.write(NO_PLANS)
     assert outcome(scene, action(name, prompt="hi"), "gemini-cli", APPROVALS)[0] == "fail"
     files = action(name, settings='{"tools": {"exclude": ["run_shell_command"]}}')
     assert outcome(scene, files, "gemini-cli", APPROVALS)[0] == "pass"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from agent_enforce.api import Edit, Finding, Route, changes_work, limit, unsupported
+from agent_enforce.api import Edit, Finding, Route, changes_work, fails, limit, unsupported
 from agent_enforce_plugins._common.approvals import modes
 from agent_enforce_plugins._common.approvals.rules import (
     OTHER_SPELLINGS,
@@ -20,7 +20,7 @@ from agent_enforce_plugins.gemini_cli import command_rules, integrations, option
 from agent_enforce_plugins.gemini_cli.command_rules import SHELL
 from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
 from agent_enforce_plugins.gemini_cli.policy_files import ADMIN_TIER, policy_files
-from agent_enforce_plugins.gemini_cli.policy_rules import add_rules, lock_rules
+from agent_enforce_plugins.gemini_cli.policy_rules import Engine, add_rules, lock_rules
 
 FLAGS = [*shared.FLAGS, command_rules.SERVER_NAMES]
 
@@ -29,6 +29,7 @@ _ASKING = [
     {"toolName": "*", "mcpName": "*", "decision": "ask_user"},
 ]
 _ASKING_PRIORITY = 900
+_ENTER_PLAN, _EXIT_PLAN = "enter_plan_mode", "exit_plan_mode"
 
 
 def check(settings: GeminiSettings, denied: Sequence[str]) -> Iterator[Finding]:
@@ -46,11 +47,9 @@ def _findings(settings: GeminiSettings, denied: Sequence[str]) -> Iterator[Findi
         rule = Rule("allow", name or "*", kind="mcp" if name else "shell", priority=priority)
         return rule in open_rules([rule, *rules])
 
-    mode = shared.mode_by_flag(settings)
-    if mode and mode.value in (True, "yolo") and not settings.is_on(options.NO_YOLO):
-        reached = [each.label for each in servers] + ([] if in_container else [None])
-        if any(stands(each, command_rules.YOLO_PRIORITY) for each in reached):
-            yield modes.bypassed(mode)
+    reached = [each.label for each in servers] + ([] if in_container else [None])
+    if any(stands(each, command_rules.YOLO_PRIORITY) for each in reached):
+        yield from _ways_into_yolo(settings)
     # The sandbox for tools does not count, since a command can ask it for more.
     if in_container:
         yield from allowances(settings.view, [each for each in rules if each.kind == "mcp"])
@@ -68,6 +67,35 @@ def _findings(settings: GeminiSettings, denied: Sequence[str]) -> Iterator[Findi
         yield server_trusted("*", headless.at(), fix)
     if missing := undenied(denied, rules):
         yield not_denied(missing, add_rules(settings, "", _denials(missing)).edits)
+
+
+def _ways_into_yolo(settings: GeminiSettings) -> Iterator[Finding]:
+    """Yield a failure for the flag, or else for plan mode.
+
+    With nobody to ask, the model approves its own plan, and yolo mode follows in spite of its lock.
+    """
+    by_flag = shared.mode_by_flag(settings)
+    if by_flag and by_flag.value in (True, "yolo") and not settings.is_on(options.NO_YOLO):
+        yield modes.bypassed(by_flag)
+        return
+    mode = by_flag or settings.option(options.START_MODE)
+    starts_planning = settings.expand(str(mode.value)) == "plan"
+    steps = [_EXIT_PLAN] if starts_planning else [_ENTER_PLAN, _EXIT_PLAN]
+    engine = Engine(settings, headless=True)
+    if (
+        settings.trusted
+        and settings.is_on(options.PLAN_MODE)
+        and not any(map(engine.refuses, steps))
+    ):
+        rule = {"toolName": steps[0], "decision": "deny", "priority": 999, "interactive": False}
+        fix = add_rules(settings, f"refuse {steps[0]} in a run with -p", [rule])
+        yield fails(
+            "in a run with -p it approves its own plan, and then runs any command unasked",
+            mode.at() if starts_planning else (),
+            fix.made_unsafe("such a run cannot carry out its plan") if starts_planning else fix,
+            "set general.plan.enabled to false",
+            code="plan-ends-in-yolo",
+        )
 
 
 def _denials(commands: Sequence[str]) -> list[dict[str, Any]]:

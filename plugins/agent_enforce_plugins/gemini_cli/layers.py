@@ -108,7 +108,9 @@ def _expand(env: Mapping[str, str], text: str) -> str:
 def _migrated(layer: Layer) -> Layer:
     """Return the layer with its old keys under their new names, unless the new one is set."""
     disabled = layer.get("general", "disableAutoUpdate")
+    plan = layer.get("experimental", "plan")
     old = {
+        "plan": {"enabled": plan} if isinstance(plan, bool) else None,
         "enableAutoUpdate": not disabled if isinstance(disabled, bool) else None,
         "defaultApprovalMode": layer.get("tools", "approvalMode"),
     }

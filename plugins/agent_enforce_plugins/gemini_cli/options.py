@@ -27,6 +27,8 @@ ALLOWED_TOOLS = Option(("tools", "allowed"))
 CORE_TOOLS = Option(("tools", "core"))
 CONFIRMED_TOOLS = Option(("tools", "confirmationRequired"))
 NO_YOLO = switch("security", "disableYoloMode", default=False)
+PLAN_MODE = switch("general", "plan", "enabled", default=True)
+START_MODE = Option(("general", "defaultApprovalMode"), default="default")
 HEADLESS_TRUST = switch("mcp", "autoAllowInHeadless", default=False)
 
 REDACTION = switch(*_REDACTION, "enabled", default=False)

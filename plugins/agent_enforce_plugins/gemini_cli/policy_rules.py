@@ -56,8 +56,9 @@ class Rule(NamedTuple):
 
 
 class Engine:
-    def __init__(self, settings: GeminiSettings) -> None:
-        self._rules = sorted(_rules(settings), key=lambda rule: rule.rank, reverse=True)
+    def __init__(self, settings: GeminiSettings, *, headless: bool = False) -> None:
+        rules = _for_headless_runs(_rules(settings)) if headless else _rules(settings)
+        self._rules = sorted(rules, key=lambda rule: rule.rank, reverse=True)
         patterns = (_compiled(rule.fields.get("argsPattern", "")) for rule in self._rules)
         self._index = GlobIndex.of_expressions(each.pattern if each else "" for each in patterns)
 
@@ -87,6 +88,13 @@ def _rules(settings: GeminiSettings) -> Iterator[Rule]:
         tools = names if decision == "deny" else [name.partition("(")[0] for name in names]
         for place in settings.option(option).at():
             yield Rule((USER_TIER, priority), {"toolName": tools, "decision": decision}, place)
+
+
+def _for_headless_runs(rules: Iterator[Rule]) -> Iterator[Rule]:
+    for rule in rules:
+        fields = dict(rule.fields)
+        if not fields.pop("interactive", False):
+            yield rule._replace(fields=fields)
 
 
 @lru_cache(maxsize=4096)

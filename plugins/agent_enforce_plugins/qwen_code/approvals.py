@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from agent_enforce.api import Edit, Finding, Fix, Route, Setting, changes_work, limit
+from agent_enforce.api import Edit, Finding, Fix, Place, Route, Setting, changes_work, fails, limit
 from agent_enforce_plugins._common.approvals import hooks, modes
 from agent_enforce_plugins._common.approvals.headers import headers_with
 from agent_enforce_plugins._common.approvals.rules import (
@@ -11,6 +11,7 @@ from agent_enforce_plugins._common.approvals.rules import (
     allowances,
     call_form,
     not_denied,
+    open_rules,
     split_list,
     undenied,
     whole_server,
@@ -29,6 +30,9 @@ FLAGS = [*shared.FLAGS, DENY]
 
 _SHELL = ("run_shell_command", "Bash", "Shell", "ShellTool")
 _MONITOR = ("monitor", "Monitor", "MonitorTool")
+_AGENT = ("agent", "Agent", "AgentTool", "task", "Task", "TaskTool")
+_SKILL = ("skill", "Skill", "SkillTool")
+_SKILLS_WITH_A_SHELL = ("batch", "extension-creator", "review", "simplify", "stuck")
 _LISTS = (
     ("allow", options.ALLOW_RULES),
     ("allow", options.ALLOWED_TOOLS),
@@ -44,7 +48,8 @@ def check(settings: QwenSettings, denied: Sequence[str]) -> Iterator[Finding]:
 
 def _findings(settings: QwenSettings, denied: Sequence[str]) -> Iterator[Finding]:
     view, listed = settings.view, list(integrations.entries(settings))
-    servers, rules = shared.running_servers(listed), list(_of_settings(settings))
+    servers = shared.running_servers(listed)
+    rules = [each for rule, text in _written(settings) for each in _parsed(rule, text)]
     skills = [*(each.path for each in prompts.skills(settings)), *brought(settings, "skills")]
     headers = list(headers_with(view, skills, "allowedTools"))
     yield from reading.unread(headers)
@@ -57,6 +62,9 @@ def _findings(settings: QwenSettings, denied: Sequence[str]) -> Iterator[Finding
         yield from _modes(settings)
         yield from hooks.approving_hooks(view, listed, ["PermissionRequest"], (*_SHELL, *_MONITOR))
     yield from allowances(view, [each for each in rules if each.kind == "mcp" or not contained])
+    any_command = Rule("allow", "*")
+    if not contained and any_command in open_rules([any_command, *rules]):
+        yield from _bundled_skills(settings)
     if in_container:
         yield shared.VARIABLE_ENDS_SANDBOX
     yield from shared.trusted(settings, servers)
@@ -67,12 +75,15 @@ def _findings(settings: QwenSettings, denied: Sequence[str]) -> Iterator[Finding
         yield not_denied(missing, edits, mode and f"unset {mode.key[-1]}, which drops all rules")
 
 
+def _mode(settings: QwenSettings) -> tuple[Setting, str]:
+    mode = shared.mode_by_flag(settings) or settings.option(options.MODE)
+    return mode, settings.expand(str(mode.value)).strip().lower()
+
+
 def _modes(settings: QwenSettings) -> Iterator[Finding]:
-    by_flag = shared.mode_by_flag(settings)
-    mode = by_flag or settings.option(options.MODE)
-    edits = [] if by_flag else settings.assign_option(options.MODE, "default")
+    mode, word = _mode(settings)
+    edits = [] if shared.mode_by_flag(settings) else settings.assign_option(options.MODE, "default")
     fix = Fix('set tools.approvalMode to "default"', edits)
-    word = settings.expand(str(mode.value)).strip().lower()
     if settings.trusted and (mode.value is True or word == "yolo"):
         yield modes.bypassed(mode, fix)
     elif settings.trusted and word == "auto":
@@ -86,11 +97,60 @@ def _modes(settings: QwenSettings) -> Iterator[Finding]:
             yield modes.bypassed(Setting((key,), header.get(key), header))
 
 
-def _of_settings(settings: QwenSettings) -> Iterator[Rule]:
+def _bundled_skills(settings: QwenSettings) -> Iterator[Finding]:
+    """Yield a failure if the model may use, unasked, a skill that then approves every command."""
+    if "bundled" in settings.strings(options.DISABLED_SKILL_LEVELS):
+        return
+    disabled = [name.strip().lower() for name in settings.strings(options.DISABLED_SKILLS)]
+    written = [(rule, text.strip()) for rule, text in _written(settings)]
+    approving = _in_auto_edit(settings, written)
+    unasked, places = [], approving
+    for name in (each for each in _SKILLS_WITH_A_SHELL if each not in disabled):
+        spellings = [tool + rest for tool in _SKILL for rest in ("", "()", f"({name})")]
+        rules = [rule for rule, text in written if text in spellings]
+        effects = {rule.effect for rule in rules}
+        if "deny" not in effects and (approving or effects == {"allow"}):
+            unasked.append(name)
+            places = places or [place for each in rules for place in each.at()]
+    if unasked:
+        target, denials = settings.target(), [f"Skill({name})" for name in unasked]
+        edits = extend(target, options.DENY_RULES.key, denials) if target else []
+        yield fails(
+            f"it may use its bundled skill {unasked[0]} unasked, and then runs any command unasked",
+            places,
+            Fix("deny such skills", edits).made_unsafe("the model can no longer choose them"),
+            f"add {', '.join(denials)} to permissions.deny",
+            code="skill-opens-shell",
+        )
+    message = (
+        "once a person approves a subagent, or a bundled skill such as review, it can run any"
+        " command unasked"
+    )
+    yield limit(message, route=Route.PROGRAM, code="approved-skill-opens-shell")
+
+
+def _in_auto_edit(settings: QwenSettings, written: list[tuple[Rule, str]]) -> list[Place]:
+    """Return what puts it in auto-edit mode unasked, which approves a skill despite an ask rule.
+
+    A subagent works in that mode too.
+    """
+    if not settings.trusted:
+        return []
+    mode, word = _mode(settings)
+    if word in ("auto-edit", "auto_edit", "autoedit"):
+        return mode.at()
+    if any(rule.effect != "allow" and text in _AGENT for rule, text in written):
+        return []
+    naming = (rule for rule, text in written if call_form(text)[0] in _AGENT)
+    return [place for rule in naming if rule.effect == "allow" for place in rule.at()]
+
+
+def _written(settings: QwenSettings) -> Iterator[tuple[Rule, str]]:
+    """Yield the effect and the place of each rule in the flags and settings, with its text."""
     for effect, flag in (("allow", shared.ALLOW), ("deny", DENY)):
         for key, value, layer in modes.given(settings, flag):
             for text in split_list(value):
-                yield from _parsed(Rule(effect, "*", layer, key, removable=False), text)
+                yield Rule(effect, "*", layer, key, removable=False), text
     for effect, option in _LISTS if not settings.reduced_mode else ():
         in_effect = settings.strings(option)
         for key, value, layer in settings.per_layer(*option.key):
@@ -98,7 +158,7 @@ def _of_settings(settings: QwenSettings) -> Iterator[Rule]:
                 text = settings.expand(str(written))
                 place = (*key, index) if isinstance(value, list) else key
                 if text in in_effect:
-                    yield from _parsed(Rule(effect, "*", layer, place), text)
+                    yield Rule(effect, "*", layer, place), text
 
 
 def _parsed(rule: Rule, text: str) -> list[Rule]:

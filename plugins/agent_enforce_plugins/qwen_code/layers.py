@@ -61,6 +61,8 @@ class QwenSettings(FamilySettings):
         ("permissions", "ask"): Merge.UNION,
         ("permissions", "deny"): Merge.UNION,
         ("skills", "directories"): Merge.UNION,
+        ("skills", "disabled"): Merge.UNION,
+        ("skills", "disabledLevels"): Merge.UNION,
         ("slashCommands", "disabled"): Merge.UNION,
         ("tools", "disabled"): Merge.UNION,
     }

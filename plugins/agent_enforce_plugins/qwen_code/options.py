@@ -26,6 +26,8 @@ SESSION_MESSAGES = switch("agents", "crossSessionMessaging", default=True)
 FILE_NAMES = shared.FILE_NAMES._replace(default=["QWEN.md", "AGENTS.md"])
 LOAD_FROM_INCLUDED = switch("context", "loadFromIncludeDirectories", default=False)
 OUTPUT_STYLE = Option(("general", "outputStyle"))
+DISABLED_SKILLS = Option(("skills", "disabled"))
+DISABLED_SKILL_LEVELS = Option(("skills", "disabledLevels"))
 SKILL_FOLDERS = Option(("skills", "directories"))
 
 ALLOW_RULES = Option(("permissions", "allow"))
