@@ -1,6 +1,8 @@
 """`providers`: where the model's traffic goes. test_providers_real.py asks the agents."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -15,6 +17,7 @@ QWEN_OPENAI = {"security": {"auth": {"selectedType": "openai"}}, "model": {"name
 ON_V2_ALONE = {"settings": {"baseURL": OURS}}
 SONNET = {"model": "anthropic/sonnet"}
 GROQ_TOO = {"opencode.json": SONNET, "~/.config/opencode/opencode.json": {}, "$GROQ_API_KEY": "x"}
+KEY = {"$ANTHROPIC_API_KEY": "x"}
 DATA = "~/.local/share/opencode"
 CARD = json.dumps({"url": OURS, "additionalInterfaces": [{"url": OTHER}]})
 FAR_IS_OFF = {"agents": {"overrides": {"far": {"enabled": False}}}}
@@ -37,8 +40,8 @@ def opencode(name, **entry):
     return {"opencode.json": SONNET | {"provider": {name: entry}}}
 
 
-def own_model(name):
-    own = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": OURS}, "models": {"m": {}}}
+def own_model(name, **model):
+    own = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": OURS}, "models": {"m": model}}
     return {"opencode.json": {"model": f"own/{name}", "provider": {"own": own}}}
 
 
@@ -116,7 +119,17 @@ CASES = [
     ("opencode", {}, "fail", "opencode.ai"),
     ("opencode", GROQ_TOO | {"$ANTHROPIC_API_KEY": "x"}, "pass", "api.anthropic.com"),
     ("opencode", GROQ_TOO | {f"{DATA}/auth.json": {"anthropic": {}}}, "pass", "api.anthropic.com"),
-    ("opencode", GROQ_TOO | {f"{DATA}/opencode.db": ""}, "pass", "api.anthropic.com"),
+    ("opencode", GROQ_TOO | {f"{DATA}/opencode.db": "damaged"}, "pass", "api.anthropic.com"),
+    ("opencode", {"opencode.json": SONNET}, "fail", "opencode.ai"),
+    ("opencode", KEY, "fail", "opencode.ai"),
+    ("opencode", KEY | {"$OPENCODE_DISABLE_FREE_MODELS": "1"}, "pass", "api.anthropic.com"),
+    (
+        "opencode",
+        KEY | {"opencode.json": {"enabled_providers": ["anthropic"]}},
+        "pass",
+        "anthropic",
+    ),
+    ("opencode", own_model("m", status="deprecated"), "fail", "opencode.ai"),
     ("opencode", GROQ_TOO, "fail", "GROQ_API_KEY sends"),
     ("opencode", GROQ_TOO | own_model("m"), "pass", "corp"),
     ("opencode", GROQ_TOO | own_model("retired"), "fail", "GROQ_API_KEY sends"),
@@ -144,7 +157,7 @@ CASES = [
     ),
     (
         "opencode",
-        {"opencode.json": SONNET | {"small_model": "xai/m", "disabled_providers": ["xai"]}},
+        KEY | {"opencode.json": SONNET | {"small_model": "xai/m", "disabled_providers": ["xai"]}},
         "pass",
         "anthropic",
     ),
@@ -174,8 +187,37 @@ def test_a_default_host_counts_where_a_repository_could_change_it(scene, tool, s
     assert scene.check(tool, rule)["status"] == "fail"
 
 
+@pytest.mark.parametrize(
+    ("model", "login", "kind", "words"),
+    [
+        ("anthropic/m", "anthropic", "key", "pass: model sends"),
+        (
+            "anthropic/m",
+            "groq",
+            "key",
+            "fail: its default sends the model's traffic to api.groq.com",
+        ),
+        ("openai/m", "openai", "oauth", "fail: model sends the model's traffic to chatgpt.com"),
+    ],
+)
+def test_opencodes_database_says_who_is_logged_in(scene, model, login, kind, words):
+    # Once V2 has run, V1's login no longer counts for it.
+    scene.write({"opencode.json": {"model": model}, f"{DATA}/auth.json": {"anthropic": {}}})
+    with closing(sqlite3.connect(scene.path(f"{DATA}/opencode.db"), isolation_level=None)) as v2:
+        v2.execute("PRAGMA journal_mode = WAL")  # as its running service holds the database
+        v2.execute("CREATE TABLE session_v2 (id)")
+        v2.execute("CREATE TABLE credential (integration_id, value)")
+        v2.execute("INSERT INTO credential VALUES (?, ?)", (login, json.dumps({"type": kind})))
+        arguments = ["--policy", scene.path("/rule.yaml"), "--tool=opencode", "--format=json"]
+        scene.write({"/rule.yaml": {"version": 1, "rules": [{"id": "rule", **RULE}]}})
+        running = scene.run(*arguments).result("rule", "opencode")
+    for result in (running, scene.check("opencode", RULE)):
+        assert f"{result['status']}: {result['message']}".startswith(words)
+
+
 @pytest.mark.parametrize("tool", ["opencode", "qwen-code"])
 def test_a_pass_states_that_a_plugin_or_another_agent_can_send_elsewhere(scene, tool):
+    scene.env["ANTHROPIC_API_KEY"] = "x"
     scene.write({"opencode.json": SONNET} | listed({"id": "m", "baseUrl": OURS}))
     result = scene.check(tool, RULE)
     assert result["status"] == "pass"
@@ -218,6 +260,7 @@ def test_the_built_in_policy_passes_defaults_and_fails_a_redirect(scene):
     files = ["CLAUDE.md", "GEMINI.md", ".codex/config.toml", ".github/copilot-instructions.md"]
     scene.write(dict.fromkeys(files, ""))
     arguments = ["--policy", "builtin:permissions", "--scope", "repo", "--format", "json"]
+    scene.write({GEMINI: {"general": {"plan": {"enabled": False}}}})  # or `approvals` fails
     assert scene.run(*arguments).code == 0
     scene.write(env(ANTHROPIC_BASE_URL=OTHER))
     assert scene.run(*arguments).result("known-providers", "claude-code")["status"] == "fail"

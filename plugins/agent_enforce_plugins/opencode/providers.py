@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from agent_enforce.api import (
     AllowedHosts,
@@ -13,11 +12,9 @@ from agent_enforce.api import (
     Json,
     Key,
     Layer,
-    MalformedError,
     Role,
     Route,
     Setting,
-    View,
     addresses_in,
     first_set,
     holds,
@@ -28,7 +25,12 @@ from agent_enforce_plugins._common import services
 from agent_enforce_plugins._common.allowlists import narrowed
 from agent_enforce_plugins._common.instruction_files import role_in
 from agent_enforce_plugins._common.integrations.reading import table
-from agent_enforce_plugins.opencode.environment import own_folder
+from agent_enforce_plugins.opencode.environment import is_on, own_folder
+from agent_enforce_plugins.opencode.logins import (
+    all_logins,
+    may_be_logged_in_on_v2,
+    unread_databases,
+)
 from agent_enforce_plugins.opencode.placeholders import filled
 from agent_enforce_plugins.opencode.prompts import command_files
 from agent_enforce_plugins.opencode.provider_list import KNOWN, PINNED
@@ -51,12 +53,12 @@ def _endpoints(settings: OpenCodeSettings) -> Iterator[Endpoint | Finding]:
     named: dict[str, Setting | None] = {
         name: each for name, each in _named(settings) if _is_usable(settings, name)
     }
-    logins, main = _logins(settings), _provider_of(settings, settings.get("model"))
+    logins, main = all_logins(settings), _provider_of(settings, settings.get("model"))
     if main not in named:
         yield from _by_default(settings, logins, has_others=bool(named))
-    elif _lacks_its_model(settings, main, logins):
+    elif _lacks_its_model(settings, main):
         # V2 then takes a model of any connected provider, and says nothing.
-        for name, key in (dict.fromkeys(logins) | _keyed(settings)).items():
+        for name, key in (dict.fromkeys([*logins, *_free(settings)]) | _keyed(settings)).items():
             if _is_usable(settings, name):
                 named.setdefault(name, key)
     for name, cause in named.items():
@@ -96,22 +98,31 @@ def _provider_of(settings: OpenCodeSettings, model: Setting) -> str | None:
     return name if slash or "{" in name or isinstance(model.value, dict) else None
 
 
-def _lacks_its_model(settings: OpenCodeSettings, name: str, logins: dict[str, object]) -> bool:
+def _lacks_its_model(settings: OpenCodeSettings, name: str) -> bool:
     """Return whether the files show that the chosen model of this provider is not available."""
     view = settings.view
     entries = [table(settings.get(section, name).value) for section in _SECTIONS]
+    model = settings.get("model")
+    if model.layer and isinstance(model.value, str):
+        wanted = filled(view, model.layer, model.value).partition("/")[2].partition("#")[0]
+        listed = [table(each.get("models")).get(wanted) for each in entries]
+        if any(e.get("status") == "deprecated" or e.get("disabled") for e in map(table, listed)):
+            return True
+        if name not in KNOWN and "{" not in name + wanted and listed == [None, None]:
+            return bool(_written(settings, name, _OTHER_CODE))
     if name not in KNOWN:
-        model = settings.get("model").value
-        if not isinstance(model, str) or "{" in model:
-            return False
-        wanted = model.partition("/")[2].partition("#")[0]
-        is_listed = any(wanted in table(each.get("models")) for each in entries)
-        return not is_listed and bool(_written(settings, name, _OTHER_CODE))
-    # Its own models need no key, a cloud has further ways to sign in, and V2 stores its logins.
-    may_be_connected = name == "opencode" or KNOWN[name][0].regions or any(entries)
-    if may_be_connected or not view.installed or _databases(view):
         return False
-    return name not in logins and name not in _keyed(settings)
+    # Its own models need no key, and a cloud has further ways to sign in.
+    if name == "opencode" or KNOWN[name][0].regions or any(entries) or not view.installed:
+        return False
+    return name not in _keyed(settings) and not may_be_logged_in_on_v2(settings, name)
+
+
+def _free(settings: OpenCodeSettings) -> list[str]:
+    """Return the provider that V2 counts as connected without a key, unless that is off."""
+    return (
+        [] if is_on(settings.lines["V2"].env.get("OPENCODE_DISABLE_FREE_MODELS")) else ["opencode"]
+    )
 
 
 def _keyed(settings: OpenCodeSettings) -> dict[str, Setting]:
@@ -119,17 +130,13 @@ def _keyed(settings: OpenCodeSettings) -> dict[str, Setting]:
     return {name: key for name, (_, keys) in KNOWN.items() if (key := first_set(settings, keys))}
 
 
-def _databases(view: View) -> list[Path]:
-    data = own_folder(view, view.env, "data")
-    return [data / name for name in view.names(data) if name.endswith(".db")]
-
-
 def _by_default(
     settings: OpenCodeSettings, logins: dict[str, object], *, has_others: bool
 ) -> Iterator[Endpoint | Finding]:
     """Yield the providers that it could take when no model is set.
 
-    It takes the last model that was used, or any provider that has a key.
+    It takes the last model that was used, or any provider that has a key. `opencode run` on V2
+    takes the newest model of all, which may be a free one.
     """
     view = settings.view
     state = view.read(own_folder(view, view.env, "state") / "model.json", Role.PRIVATE, Json()).data
@@ -142,6 +149,8 @@ def _by_default(
     if view.scope == "machine" and not enabled:
         yield from _unseen_logins(settings, has_recent=bool(recent))
     if usable or has_others:
+        for name in (e for e in _free(settings) if e not in usable and _is_usable(settings, e)):
+            yield from _of_provider(settings, name, None, logins)
         return
     # A repository does not show what a person has connected. With nothing, its free models serve.
     left = KNOWN if view.scope == "repo" else ["opencode"]
@@ -155,23 +164,13 @@ def _unseen_logins(settings: OpenCodeSettings, *, has_recent: bool) -> Iterator[
     view = settings.view
     known = {key for _, keys in KNOWN.values() for key in keys}
     sources = [name for name in view.env if name.endswith("_API_KEY") and name not in known]
-    sources += map(view.show, _databases(view))
+    sources += map(view.show, unread_databases(settings))
     if sources and not has_recent:
         yield unknown(
             f"no model is set, and {sources[0]} may connect a provider that enforce does not know",
             "set `model` or `enabled_providers`",
             code="provider-untold",
         )
-
-
-def _logins(settings: OpenCodeSettings) -> dict[str, object]:
-    view = settings.view
-    try:
-        logins = Json().parse(view.env.get("OPENCODE_AUTH_CONTENT") or "{}")
-    except (MalformedError, RecursionError, ValueError):
-        logins = {}
-    path = own_folder(view, view.env, "data") / "auth.json"
-    return dict(logins or view.read(path, Role.PRIVATE, Json()).data)
 
 
 def _of_provider(

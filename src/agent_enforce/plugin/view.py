@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from copy import copy
 from functools import lru_cache
 from pathlib import Path
-from stat import S_ISDIR
+from stat import S_ISDIR, S_ISREG
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent_enforce.formats.base import Data, Format
@@ -22,6 +22,7 @@ from agent_enforce.settings.document import (
 )
 from agent_enforce.settings.layers import Layer, Rejection
 from agent_enforce.settings.shapes import Shape, violations
+from agent_enforce.world import reads
 from agent_enforce.world.agent_home import with_variables
 from agent_enforce.world.files import AbsentError
 from agent_enforce.world.programs import is_installed, with_trusted_path
@@ -219,6 +220,15 @@ class View:
 
     def resolve(self, path: Path) -> Path:
         return self._world.files.resolve(path)
+
+    def rows(self, database: Path, query: str) -> list[tuple[Any, ...]] | None:
+        """Return what the query selects from a SQLite file, or None if it gives no answer.
+
+        The rows may be cached on disk, so select no secret.
+        """
+        is_real = self.scope == "machine" and not self._world.is_made_up
+        found = self.stat(database) if is_real else None
+        return reads.rows(database, query) if found and S_ISREG(found.st_mode) else None
 
     def show(self, path: Path) -> str:
         """Return the path as reports name it."""

@@ -160,6 +160,12 @@ def entries(folder: AnyPath, most: int | None = None) -> list[tuple[str, bool]]:
     return list(_ask("entries", os.fspath(folder), most))
 
 
+def rows(database: AnyPath, query: str) -> list[tuple[Any, ...]] | None:
+    """Return what the query selects from a SQLite file, or None if it gives no answer."""
+    found: list[tuple[Any, ...]] | None = _ask("rows", os.fspath(database), query)
+    return found
+
+
 def today() -> tuple[int, int, int]:
     year, month, day = _ask("today")
     return year, month, day
@@ -236,6 +242,20 @@ def _entries(folder: str, most: int | None) -> list[tuple[str, bool]]:
     return found
 
 
+def _rows(database: str, query: str) -> list[tuple[Any, ...]] | None:
+    import sqlite3
+    from contextlib import closing
+    from pathlib import Path
+
+    # Neither way writes beside the file, as a plain read-only connection would.
+    how = "mode=ro&readonly_shm=1" if os.path.exists(f"{database}-shm") else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{Path(database).as_uri()}?{how}", uri=True)) as connection:
+            return connection.execute(query).fetchall()
+    except sqlite3.Error:
+        return None
+
+
 _PROBES: dict[str, Callable[..., object]] = {
     "allows": os.access,
     "code": _code,
@@ -247,5 +267,6 @@ _PROBES: dict[str, Callable[..., object]] = {
     "is_younger": lambda path, seconds: abs(time.time() - os.stat(path).st_mtime) < seconds,
     "names": lambda folder: sorted(os.listdir(folder)),
     "resolve": os.path.realpath,
+    "rows": _rows,
     "today": lambda: time.localtime(time.time())[:3],
 }
