@@ -157,8 +157,17 @@ def test_code_in_a_subfolder(scene, name):
 
 def test_its_own_programs_are_no_integrations(scene):
     provider = {"local": {"npm": "@ai-sdk/openai-compatible"}}
-    scene.write({USER: {"shell": "/bin/zsh", "formatter": True, "lsp": True, "provider": provider}})
+    scene.write({USER: {"shell": "/bin/zsh", "provider": provider}})
     assert scene.check(TOOL, NOTHING_RUNS)["status"] == "pass"
+
+
+@pytest.mark.parametrize("value", [True, {}, {"x": {"command": ["x"], "extensions": [".x"]}}])
+def test_built_in_language_servers_and_formatters_need_allowing(scene, value):
+    scene.write({"opencode.json": {"formatter": value, "lsp": value}})
+    allowed = {"integrations": {"allow": ["opencode-built-in-*", "x"]}}
+    assert scene.check(TOOL, allowed)["status"] == "pass"
+    assert scene.check(TOOL, NOTHING_RUNS)["status"] == "fail"
+    assert scene.fix(TOOL, NOTHING_RUNS, "--unsafe-fixes")["status"] == "pass"
 
 
 @pytest.mark.parametrize("name", [".opencode/tools/memory.ts", "~/.opencode/plugin/my-memory.js"])

@@ -110,7 +110,7 @@ def _switch_off(settings: OpenCodeSettings, servers: list[Integration]) -> list[
 
 
 def _helpers(settings: OpenCodeSettings, line: str) -> Iterator[Integration]:
-    """Yield the language servers and formatters that have a command of their own."""
+    """Yield the formatters and language servers."""
     yield from _commands(settings, "formatter", "hook")
     if line == "V1":
         yield from _commands(settings, "lsp", "lsp")
@@ -119,6 +119,12 @@ def _helpers(settings: OpenCodeSettings, line: str) -> Iterator[Integration]:
 def _commands(
     settings: OpenCodeSettings, section: str, kind: Literal["hook", "lsp"]
 ) -> Iterator[Integration]:
+    # Any table switches the built-in ones on too, and the repository's files decide which start.
+    key, value, layer = settings.get(section)
+    if layer and (value is True or isinstance(value, dict)):
+        edits = [layer.set(key, False)] if settings.view.may_write(layer) else []
+        definition = {"command": [f"opencode-built-in-{section}"]}  # a name for allow lists
+        yield Integration(kind, section, layer, key, definition, switch_off=edits)
     for name, entry in table(settings.merged.get(section)).items():
         command = settings.get(section, name, "command")
         if command.layer is None or not items(command.value):
