@@ -61,6 +61,7 @@ def _in_the_repository(settings: GeminiSettings, names: list[str]) -> Iterator[I
                 skipped=None if settings.trusted else _UNTRUSTED,
                 imports=imports,
                 fix_priority=_fix_priority(name) if folder == view.root and at_start else 0,
+                on_listing=True,
             )
 
 
@@ -143,7 +144,7 @@ def _of_extensions(settings: GeminiSettings) -> Iterator[InstructionFile]:
 def _imports(settings: GeminiSettings, file: Path) -> Imports:
     is_flat = settings.option(IMPORT_FORMAT).value == "flat"
     hops = _HOPS_WHEN_FLAT if is_flat else _HOPS
-    return Imports(hops, within=_top(settings, file.parent), syntax=GEMINI_CLI)
+    return Imports(hops, _top(settings, file.parent), syntax=GEMINI_CLI, resolves_links=True)
 
 
 def _top(settings: GeminiSettings, folder: Path) -> Path:

@@ -89,11 +89,12 @@ def _by_itself(view: View, file: InstructionFile, denials: _Denials) -> Iterator
         return  # it is one person's
     shown = view.show(denied)
     waits = file.kind == "instructions" and not (file.at_start or file.causes)
-    if waits and denials.name(path.with_name("any-file")):
+    if waits and not file.on_listing and denials.name(path.with_name("any-file")):
         message = f"{shown} is denied, but loads in a session that starts in its folder"
         yield limit(message, route=Route.SUBFOLDER, code="denied-folder-loads", subject=shown)
         return
-    how = "it loads by itself" if denied == path else f"{view.show(path)} is a link to it"
+    when = "once the agent looks into its folder" if waits and file.on_listing else "by itself"
+    how = f"it loads {when}" if denied == path else f"{view.show(path)} is a link to it"
     yield fails(
         f"{shown} is denied, but reaches the model: {how}",
         file.causes or [view.place(path)],

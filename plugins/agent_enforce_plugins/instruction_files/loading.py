@@ -10,6 +10,7 @@ from agent_enforce.api import (
     Budget,
     Document,
     Finding,
+    Imports,
     ImportSyntax,
     InstructionFile,
     Markdown,
@@ -158,11 +159,19 @@ def imports_of(view: View, found: Found) -> Iterator[Import]:
                 path = beside_target
         if syntax.suffixes is not None and path.suffix.lower() not in syntax.suffixes:
             continue
-        inside = rules.within is None or path.is_relative_to(rules.within)
+        inside = _is_within(view, path, rules)
         reachable = inside or view.in_root(path)  # after an approval, or from the root
         if reachable and "\0" not in written and not rules.refuses(path):
             # On Windows, Python finds `a.md.` as `a.md`, and an agent may not.
             yield Import(path, offset, sure and not written.endswith("."), approved=inside)
+
+
+def _is_within(view: View, path: Path, rules: Imports) -> bool:
+    if rules.within is None or "\0" in str(path):
+        return True
+    if rules.resolves_links:
+        return view.resolve(path).is_relative_to(view.resolve(rules.within))
+    return path.is_relative_to(rules.within)
 
 
 def read(view: View, file: InstructionFile, importer: str | None = None) -> Found | None:

@@ -25,6 +25,7 @@ from agent_enforce_plugins._common.instruction_files import (
 from agent_enforce_plugins._common.integrations.reading import items, table
 from agent_enforce_plugins.opencode import prompts
 from agent_enforce_plugins.opencode.environment import global_folder, project_switch
+from agent_enforce_plugins.opencode.gates import Permissions
 from agent_enforce_plugins.opencode.placeholders import PLACEHOLDER, filled, role_of_named
 from agent_enforce_plugins.opencode.settings import OpenCodeSettings, with_schema
 
@@ -35,7 +36,7 @@ _GLOB = r"[*?[]"
 
 def files(settings: OpenCodeSettings) -> Iterator[InstructionFile | Finding]:
     for line in settings.lines:
-        for each in (*_found_by_name(settings, line), *_listed(settings.on(line))):
+        for each in (*_found_by_name(settings, line), *_listed(settings.on(line), line)):
             yield each._replace(by=line)
     yield from prompts.files(settings)
     yield from _out_of_sight(settings)
@@ -77,7 +78,16 @@ def _found_by_name(settings: OpenCodeSettings, line: str) -> Iterator[Instructio
                 hidden_by=tuple(f / n for n in _NAMES[:index] for f in on_the_way if v1),
                 reveal=_listing(settings, path) if index and role is Role.SHARED else (),
                 fix_priority=index + 1 if offered else 0,
+                on_listing=not (v1 or at_start) and _v2_may_list(settings, folder),
             )
+
+
+def _v2_may_list(settings: OpenCodeSettings, folder: Path) -> bool:
+    """A rule such as `secrets/*` does not match the folder itself."""
+    view = settings.view
+    path = f"{view.anchors.root}/{folder.relative_to(view.root).as_posix()}"
+    gates = Permissions.of(settings).of_each_agent
+    return any(gate.line == "V2" and not gate.blocks(path) for gate in gates)
 
 
 def _listing(settings: OpenCodeSettings, path: Path) -> tuple[Edit, ...]:
@@ -91,7 +101,7 @@ def _listing(settings: OpenCodeSettings, path: Path) -> tuple[Edit, ...]:
     return tuple(with_schema(target.append(("instructions",), name)))
 
 
-def _listed(settings: OpenCodeSettings) -> Iterator[InstructionFile]:
+def _listed(settings: OpenCodeSettings, line: str) -> Iterator[InstructionFile]:
     view = settings.view
     for layer_value in settings.per_layer("instructions"):
         for index, entry in enumerate(items(layer_value.value)):
@@ -103,6 +113,9 @@ def _listed(settings: OpenCodeSettings) -> Iterator[InstructionFile]:
             )
             if pattern.startswith("~/"):
                 pattern = view.home.as_posix() + pattern[1:]
+            whole = Path(pattern)
+            if line == "V1" and whole.is_absolute() and re.search(r"[*?[{]", str(whole.parent)):
+                continue  # there it takes only the file's name as a glob
             for folder in down_to(view.cwd, view.root) if "://" not in pattern else ():
                 for path in _matches(view, folder, pattern):
                     yield InstructionFile(

@@ -56,9 +56,12 @@ def files(settings: QwenSettings) -> Iterator[InstructionFile]:
     rules = ((config_dir, Role.USER, off), (view.root / ".qwen", Role.SHARED, in_project))
     for folder, role, skipped in rules:
         for path in files_under(view, folder / "rules", ".md"):
+            name = path.relative_to(folder / "rules")
+            is_link = view.resolve(path) != view.resolve(folder / "rules") / name
             always = front_matter(view, path, "paths") is None
+            why = skipped or ("it follows no link among its rules" if is_link else None)
             yield InstructionFile(
-                path, role, at_start=always, skipped=skipped, comments=False, front_matter=False
+                path, role, at_start=always, skipped=why, comments=False, front_matter=False
             )
     yield from _memory(settings)
     if settings.is_on(LOAD_FROM_INCLUDED):

@@ -48,6 +48,8 @@ class Imports(NamedTuple):
     """Whether the importing file's folder is the one that it lies in once links are followed."""
     waits: Callable[[Path], bool] = lambda path: False
     """Whether the imported file loads only in some sessions, such as after an approval."""
+    resolves_links: bool = False
+    """Whether `within` is compared with where a path really leads."""
 
 
 class Budget(NamedTuple):
@@ -98,3 +100,5 @@ class InstructionFile(NamedTuple):
     """The release line that reads it, where a tool has several that differ."""
     causes: tuple[Place, ...] = ()
     """The settings that name this file. `deny-read` then judges it even where it is absent."""
+    on_listing: bool = False
+    """Whether a listing of its folder loads it, even where the folder's files are denied."""
