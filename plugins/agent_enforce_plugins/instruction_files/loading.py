@@ -135,7 +135,9 @@ def every_route(view: View, files: Iterable[InstructionFile]) -> Iterator[Found]
                 path=each.path,
                 role=_role_of_import(view, each.path, file.role),
                 at_start=at_start,
-                imports=rules._replace(hops=rules.hops - 1),
+                imports=rules._replace(
+                    hops=rules.hops - 1, from_target=rules.from_target or rules.further_from_target
+                ),
                 reveal=(),
                 fix_priority=0,
                 causes=(),

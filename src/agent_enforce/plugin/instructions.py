@@ -50,6 +50,8 @@ class Imports(NamedTuple):
     """Whether the imported file loads only in some sessions, such as after an approval."""
     resolves_links: bool = False
     """Whether `within` is compared with where a path really leads."""
+    further_from_target: bool = False
+    """Whether `from_target` holds for a file that is itself imported."""
 
 
 class Budget(NamedTuple):

@@ -134,8 +134,11 @@ class Tool(NamedTuple, Generic[Loaded]):
     """How its stored copies name their project and their time."""
     automation: Automation | None = None
     """How it is started in CI and in containers. Without this, no such start is looked for."""
-    overrides: Callable[[Loaded, Key], Iterable[Setting]] | None = None
-    """Yields what takes the effect of a key away here, where the catalogue cannot say it."""
+    overrides: Callable[[Loaded, Key], Iterable[Setting | Finding]] | None = None
+    """Yields what takes the effect of a key away here, where the catalogue cannot say it.
+
+    That is another setting, or an `unknown` where the cause is no setting.
+    """
 
     @property
     def basis(self) -> str:

@@ -157,29 +157,32 @@ def _judge_list_item(settings: Settings, key: Key, demand: Demand) -> Finding:
 
 
 def _overriding(settings: Settings, facts: KeyFacts) -> Iterator[Finding]:
+    """Yield an `unknown` for all that the catalogue or the tool names as able to void the key."""
     name = dotted(facts.option.key)
-    for other, setting in _rivals(settings, facts):
-        if setting.value not in (None, False, "", [], {}):
-            yield unknown(
-                f"{other} is set, which can override {name}",
-                f"remove {other}, or write the rule about it",
-                places=setting.at(),
-                code="overridden",
-                subject=f"{name} by {other}",
-            )
-
-
-def _rivals(settings: Settings, facts: KeyFacts) -> Iterator[tuple[str, Setting]]:
-    """Yield what the catalogue and the tool name as able to override the key, each by its name."""
     for other in facts.overridden_by:
         if other.startswith("$"):
-            yield other, settings.variable(other[1:])
+            yield from _if_set(settings.variable(other[1:]), other, name)
         else:
-            yield other, settings.get(*other.split("."))
+            yield from _if_set(settings.get(*other.split(".")), other, name)
     overrides = settings.view.tool.overrides
     for each in overrides(settings, facts.option.key) if overrides else ():
-        document = each.layer and each.layer.document
-        yield dotted(each.key) + (f" in {document.shown}" if document else ""), each
+        if isinstance(each, Finding):
+            yield each
+        else:
+            document = each.layer and each.layer.document
+            other = dotted(each.key) + (f" in {document.shown}" if document else "")
+            yield from _if_set(each, other, name)
+
+
+def _if_set(rival: Setting, other: str, name: str) -> Iterator[Finding]:
+    if rival.value not in (None, False, "", [], {}):
+        yield unknown(
+            f"{other} is set, which can override {name}",
+            f"remove {other}, or write the rule about it",
+            places=rival.at(),
+            code="overridden",
+            subject=f"{name} by {other}",
+        )
 
 
 def _without(settings: Settings, refusing: list[Layer], keys: Iterable[Key]) -> Settings:
