@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from agent_enforce.api import Check, Finding, Json, MalformedError, Role, distinct, unknown
+from agent_enforce.api import Check, Finding, distinct, unknown
 from agent_enforce_plugins._common.integrations.reading import table
-from agent_enforce_plugins.opencode.environment import own_folder
+from agent_enforce_plugins.opencode.logins import logins_of_v1
 from agent_enforce_plugins.opencode.settings import OpenCodeSettings, with_schema
 
 
@@ -34,14 +34,7 @@ def _broken_variables(settings: OpenCodeSettings) -> Iterator[Finding]:
 
 
 def _remote_settings(settings: OpenCodeSettings) -> Iterator[Finding]:
-    view = settings.view
-    path = own_folder(view, view.env, "data") / "auth.json"
-    try:
-        logins = Json().parse(view.env.get("OPENCODE_AUTH_CONTENT") or "{}")
-    except (MalformedError, RecursionError, ValueError):
-        logins = {}
-    logins = logins or view.read(path, Role.PRIVATE, Json()).data
-    if any(table(each).get("type") == "wellknown" for each in logins.values()):
+    if any(table(each).get("type") == "wellknown" for each in logins_of_v1(settings.view).values()):
         yield unknown(
             "one of its logins fetches further settings from an organisation's server",
             "check them with `opencode debug config`, and add an exception for this rule",

@@ -16,7 +16,7 @@ _V2_HAS_RUN = "SELECT name FROM sqlite_master WHERE name = 'session_v2'"
 
 def all_logins(settings: OpenCodeSettings) -> dict[str, object]:
     """Return the logins of both lines by provider, in the form of V1's file."""
-    logins = _of_v1(settings.view)
+    logins = logins_of_v1(settings.view)
     for database in _databases(settings):
         for name, kind, address in settings.view.rows(database, _LOGINS) or ():
             if name not in logins or kind == "oauth":  # only that kind moves the host
@@ -29,7 +29,7 @@ def may_be_logged_in_on_v2(settings: OpenCodeSettings, name: str) -> bool:
     view = settings.view
     own = [path for path in _databases(settings) if view.rows(path, _V2_HAS_RUN)]
     names = [row[0] for path in own for row in view.rows(path, _LOGINS) or ()]
-    return name in (names if own else _of_v1(view)) or bool(unread_databases(settings))
+    return name in (names if own else logins_of_v1(view)) or bool(unread_databases(settings))
 
 
 def unread_databases(settings: OpenCodeSettings) -> list[Path]:
@@ -47,7 +47,7 @@ def _databases(settings: OpenCodeSettings) -> list[Path]:
     return [data / name for name in view.names(data) if name.endswith(".db")]
 
 
-def _of_v1(view: View) -> dict[str, object]:
+def logins_of_v1(view: View) -> dict[str, object]:
     try:
         logins = Json().parse(view.env.get("OPENCODE_AUTH_CONTENT") or "{}")
     except (MalformedError, RecursionError, ValueError):
