@@ -10,6 +10,7 @@ from agent_enforce.api import (
     Layer,
     Listed,
     Route,
+    Setting,
     View,
     changes_work,
     limit,
@@ -58,6 +59,7 @@ _SHELLS = ("shell", "bash", "powershell")
 _OTHER_KINDS = ("read", "write", "url", "memory")
 _EVENTS = ("preToolUse", "permissionRequest")
 _ON = ("true", "1", "yes", "on", "y")
+_ALLOW_ALL_VARIABLE, _ASSISTED_VARIABLE = "COPILOT_ALLOW_ALL", "COPILOT_ASSISTED_APPROVAL"
 _EXPORT = "have an administrator deploy the files of `enforce export`"
 
 
@@ -147,18 +149,27 @@ def _modes(settings: CopilotSettings) -> Iterator[Finding]:
     fix = Fix('set defaultPermissionMode to "manual"', settings.assign(mode, "manual"))
     if settings.option(options.NO_BYPASS).value != "disable":
         yield from modes.bypassing_flags(settings, *ALLOW_ALL)
-        variable = settings.variable("COPILOT_ALLOW_ALL")
-        if str(variable.value).strip().lower() in _ON:
-            yield modes.bypassed(variable)
+        yield from map(modes.bypassed, _if_on(settings, _ALLOW_ALL_VARIABLE))
         if mode.value == "allow-all":
             yield modes.bypassed(mode, fix)
     if settings.option(options.NO_ASSISTED).value is not True:
         yield from map(modes.left_to_a_model, modes.given(settings, ASSISTED)[-1:])
-        variable = settings.variable("COPILOT_ASSISTED_APPROVAL")
-        if str(variable.value).strip().lower() in _ON:
-            yield modes.left_to_a_model(variable)
+        yield from map(modes.left_to_a_model, _if_on(settings, _ASSISTED_VARIABLE))
         if mode.value == "assisted":
             yield modes.left_to_a_model(mode, fix)
+
+
+def mode_variables(settings: CopilotSettings) -> Iterator[Setting]:
+    """Yield the variables that choose a mode, unless a managed setting bars that mode."""
+    if settings.option(options.NO_BYPASS).value != "disable":
+        yield from _if_on(settings, _ALLOW_ALL_VARIABLE)
+    if settings.option(options.NO_ASSISTED).value is not True:
+        yield from _if_on(settings, _ASSISTED_VARIABLE)
+
+
+def _if_on(settings: CopilotSettings, name: str) -> list[Setting]:
+    variable = settings.variable(name)
+    return [variable] if str(variable.value).strip().lower() in _ON else []
 
 
 def _managed(settings: CopilotSettings) -> Iterator[Rule]:
