@@ -41,6 +41,7 @@ def enforce_tools() -> list[Tool]:
             memory_scope,
             options,
             outbound,
+            overrides,
             providers,
             rollout,
             stores,
@@ -89,6 +90,7 @@ def enforce_tools() -> list[Tool]:
         ],
         options=options.ALL,
         catalogue=CATALOGUE,
+        overrides=overrides.overrides,
         instructions=instructions.files,
         instruction_keys=(
             "additional_developer_instructions",

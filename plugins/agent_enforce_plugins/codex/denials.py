@@ -19,6 +19,9 @@ from agent_enforce_plugins.codex.profiles import (
 from agent_enforce_plugins.codex.settings import CodexSettings
 
 _MOST_ENTRIES = 500
+_SHUT = ("deny", "none")
+_MINIMAL = ("/etc", "/nix/store", "/usr")
+"""Those folders of `:minimal` in which a file of instructions could lie."""
 
 
 class _Entry(NamedTuple):
@@ -94,6 +97,7 @@ class Denials:
                 self._denied += self._entries(text, view.anchors.cwd)
         for root in profile.roots if profile else ():
             self._writable += self._entries(root, view.anchors.cwd)
+        self._only_within = self._readable(profile) if profile else None
         required = settings.required("permissions", "filesystem", "deny_read")
         self._required: list[_Entry] = []
         for text in filter(None, required.value or ()):
@@ -104,6 +108,18 @@ class Denials:
 
     def __bool__(self) -> bool:
         return bool(self._denied)
+
+    def _readable(self, profile: Profile) -> list[_Entry] | None:
+        """Return all that a profile lets Codex read, or None if that is the whole disk."""
+        if profile.filesystem.get(":root", "read" if profile.base else "deny") not in _SHUT:
+            return None
+        system = map(_Entry, _MINIMAL if ":minimal" in profile.filesystem else ())
+        return [*self._opened, *self._written, *system]
+
+    @property
+    def _written(self) -> list[_Entry]:
+        """The writable paths. The starting folder is one only if the profile makes it so."""
+        return self._writable[1:] if self._read_only else self._writable
 
     def _entries(self, text: str, base: str) -> Iterator[_Entry]:
         if self._view.platform == "windows":
@@ -127,7 +143,9 @@ class Denials:
     @property
     def plants_git_folder(self) -> bool:
         """Whether Codex seeks instructions in a sandbox that shows a `.git` where it starts."""
-        return bool(self) and not self._read_only and self._view.platform == "linux"
+        limited = bool(self) or self._only_within is not None
+        writes_here = _Entry(self._view.anchors.cwd) in self._written
+        return limited and writes_here and self._view.platform == "linux"
 
     def denied_twice(self) -> str | None:
         """Return a denied folder that holds another denied path, if there is one.
@@ -171,11 +189,17 @@ class Denials:
     def refusal(self, path: Path) -> str | None:
         """Return why Codex cannot load a file of the project, which it reads in its sandbox."""
         view = self._view
-        if not (self and view.in_root(path)):
+        if not ((self or self._only_within is not None) and view.in_root(path)):
             return None
-        inside = view.resolve(path) if view.in_root(view.resolve(path)) else path
-        denied = self.blocks(f"{view.anchors.root}/{inside.relative_to(view.root).as_posix()}")
-        return "its sandbox denies the file" if denied else None
+        real = view.resolve(path)
+        inside = real if view.in_root(real) else path
+        name = f"{view.anchors.root}/{inside.relative_to(view.root).as_posix()}"
+        if self.blocks(name):
+            return "its sandbox denies the file"
+        target = real.as_posix() if view.scope == "machine" else name
+        if self._only_within is None or any(each.holds(target) for each in self._only_within):
+            return None
+        return "its permission profile does not let it read the file"
 
     def _denies(self, entry: _Entry, path: str) -> bool:
         if entry.glob is None:

@@ -38,7 +38,7 @@ def _project_files(
     distrusted = trust_level(settings, (view.cwd, top, view.main_root)) == "untrusted"
     if denials.plants_git_folder and ".git" in (settings.option(options.ROOT_MARKERS).value or ()):
         top = view.cwd  # it takes the sandbox's placeholder for the project's root
-        message = "with denials, a start in a subfolder loads no AGENTS.md from above it"
+        message = "with limits on reading, a start in a subfolder loads no AGENTS.md from above it"
         yield limit(message, route=Route.SUBFOLDER, code="sandbox-hides-root")
     for folder, at_start in folders:
         offers = folder == (view.root if view.root.is_relative_to(top) else top)
