@@ -7,6 +7,12 @@ from typing import NamedTuple
 
 from agent_enforce.api import Finding, Key, Layer, Place, View
 
+# A download sends nothing, so only a client with an option that uploads counts.
+_UPLOAD = (
+    r"\b(?:curl|wget|invoke-(?:restmethod|webrequest))(?:\.exe)?\s(?:[^;&|]|&(?=\w)){0,1000}?"
+    r"(?<![^\s'])(?:-[sl]*d|-[ft] '?(?:\w+=|-\s)|--(?:data|json|form|upload|post-|body-)|-body\b)"
+)
+
 
 class SettingString(NamedTuple):
     """One string in an agent's settings. A command comes with its `args`."""
@@ -72,3 +78,8 @@ def _strings(value: object, key: Key) -> Iterator[tuple[Key, str]]:
             yield from _strings(item, (*key, index))
     elif isinstance(value, str):
         yield key, value
+
+
+def uploads(command: str) -> bool:
+    """Return whether a line of shell sends data with one of the usual web clients."""
+    return bool(re.search(_UPLOAD, command.lower()))

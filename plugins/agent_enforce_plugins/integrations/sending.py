@@ -1,22 +1,15 @@
 """What leaves a session through its hooks and memory add-ons."""
 
-import re
 from collections.abc import Iterator
 
 from agent_enforce.api import Finding, Integration, Settings, Transmission, fails, unknown
-from agent_enforce_plugins._common.wiring import is_loopback
+from agent_enforce_plugins._common.wiring import is_loopback, uploads
 from agent_enforce_plugins.integrations.add_ons import AddOnEntry, in_doubt, wired
 from agent_enforce_plugins.integrations.claude_mem import ClaudeMem
 from agent_enforce_plugins.integrations.identity import identify
 from agent_enforce_plugins.integrations.listing import broken_files, what_runs
 from agent_enforce_plugins.integrations.lists import catalogue
 from agent_enforce_plugins.integrations.violations import EntryViolation, described, remedies
-
-# A download sends nothing, so only a client with an option that uploads counts.
-_UPLOAD = (
-    r"\b(?:curl|wget|invoke-(?:restmethod|webrequest))(?:\.exe)?\s(?:[^;&|]|&(?=\w)){0,1000}?"
-    r"(?<![^\s'])(?:-[sl]*d|-[ft] '?(?:\w+=|-\s)|--(?:data|json|form|upload|post-|body-)|-body\b)"
-)
 
 
 def sent_by_integrations(settings: Settings) -> Iterator[Transmission | Finding]:
@@ -52,7 +45,7 @@ def _posting_hooks(settings: Settings) -> Iterator[EntryViolation]:
             what = described(entry, identity)
             if identity.is_fed and any(action.host is not None for action in identity.actions):
                 yield EntryViolation(entry, f"{what} posts what happens in a session", subject=what)
-            elif re.search(_UPLOAD, identity.text):
+            elif uploads(identity.text):
                 yield EntryViolation(entry, f"{what} uploads data", subject=what)
 
 
