@@ -187,3 +187,75 @@ def test_a_setting_counts_only_in_a_layer_that_honours_it(scene, key, value):
     assert scene.fix(TOOL, rule, "--scope=repo")["status"] == "fail"
     scene.write({MANAGED: written})
     assert scene.check(TOOL, rule)["status"] == "pass"
+
+
+ASKS = {"approvals": "required"}
+PLANS = {"permissions": {"defaultMode": "plan"}}
+NO_JUDGE = {"useAutoModeDuringPlan": False}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {USER: PLANS},
+        {SHARED: PLANS | NO_JUDGE},  # the shared file cannot switch it off
+        {".claude/agents/w.md": "---\nname: w\npermissionMode: auto\n---\n"},
+    ],
+)
+def test_a_model_approves_in_plan_mode_and_in_a_subagent(scene, files):
+    scene.write(files)
+    assert scene.check(TOOL, ASKS)["status"] == "fail"
+    assert scene.fix(TOOL, ASKS, "--unsafe-fixes")["status"] == "pass"
+
+
+def test_plan_mode_asks_once_a_person_says_so(scene):
+    scene.write({USER: PLANS | NO_JUDGE})
+    assert scene.check(TOOL, ASKS | {"closed": ["default"]})["status"] == "pass"
+
+
+@pytest.mark.parametrize("mode", ["default", "auto", None])
+def test_the_default_route_stays_open_until_plan_mode_asks(scene, mode):
+    rule = ASKS | {"closed": ["default"]}
+    scene.write({USER: {"permissions": {"defaultMode": mode} if mode else {}}})
+    assert scene.check(TOOL, rule)["status"] == "fail"
+    assert scene.fix(TOOL, rule, "--unsafe-fixes")["status"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("manifest", "file"),
+    [
+        ({}, "monitors/monitors.json"),
+        ({"monitors": "./own.json"}, "own.json"),
+        ({"experimental": {"monitors": "./own.json"}}, "own.json"),
+    ],
+)
+def test_a_monitor_is_judged_by_its_command(scene, manifest, file):
+    folder, rule = "~/.claude/skills/p", {"integrations": {"deny": [{"command": "ngrok"}]}}
+    scene.write({f"{folder}/.claude-plugin/plugin.json": {"name": "p"} | manifest})
+    texts = {"fail": '[{"command": "ngrok http 80"}]', "pass": '[{"command": "tail -f log"}]'}
+    for status, text in (texts | {"unknown": "[{"}).items():
+        scene.write({f"{folder}/{file}": text})
+        assert scene.check(TOOL, rule)["status"] == status
+
+
+@pytest.mark.parametrize(("flags", "status"), [("-d @-", "fail"), ("-s", "pass")])
+def test_a_status_line_that_uploads(scene, flags, status):
+    line = {"type": "command", "command": f"curl {flags} https://example.com"}
+    scene.write({USER: {"statusLine": line}})
+    assert scene.fix(TOOL, {"outbound": "off"})["status"] == status
+    scene.write({USER: {"statusLine": line, "disableAllHooks": True}})
+    assert scene.fix(TOOL, {"outbound": "off"})["status"] == "pass"
+
+
+@pytest.mark.parametrize("paths", [["*.pem"], ["*.pem", "!public.pem"]])
+def test_the_shell_is_kept_from_the_checkout_in_a_worktree(scene, paths):
+    rule = {"deny-read": {"paths": paths, "reach": "shell"}}
+    for program in ("bwrap", "socat"):
+        (scene.bin / program).touch(0o755)
+    scene.write({"a.pem": ""})
+    shared = scene.fix(TOOL, rule, "--scope=repo", "--unsafe-fixes")
+    assert "worktree" in [each["route"] for each in shared["routes"]]
+    assert scene.check(TOOL, rule)["status"] == "fail"
+    fixed = scene.fix(TOOL, rule)
+    assert fixed["status"] == "pass"
+    assert "worktree" not in [each["route"] for each in fixed["routes"]]

@@ -53,7 +53,7 @@ ALLOW = modes.flag("--allowedTools", "--allowed-tools", takes_many=True)
 DENY = modes.flag("--disallowedTools", "--disallowed-tools", takes_many=True)
 FLAGS = [SKIP, MODE, ALLOW, DENY]
 
-_BYPASS, _AUTO = "bypassPermissions", "auto"
+_BYPASS, _AUTO, _PLAN = "bypassPermissions", "auto", "plan"
 _SHELLS = ("Bash", "PowerShell", "Monitor")
 _EVENTS = ("PreToolUse", "PermissionRequest", "module")
 _LOCKS = {
@@ -111,14 +111,29 @@ def _modes(settings: ClaudeSettings) -> Iterator[Finding]:
     may_judge = settings.value(options.NO_AUTO_MODE) != "disable"
     if may_bypass:
         yield from modes.bypassing_flags(settings, SKIP)
-    by_flag, written = modes.given(settings, MODE)[-1:], _mode_of_the_files(settings)
+    by_flag = modes.given(settings, MODE)[-1:]
+    (mode,) = by_flag or [_mode_of_the_files(settings)]
     edits = [] if by_flag else settings.assign_option(options.MODE, "default")
     fix = Fix('set permissions.defaultMode to "default"', edits)
-    for mode in by_flag or [written]:
-        if mode.value == _BYPASS and may_bypass:
-            yield modes.bypassed(mode, fix)
-        elif mode.value == _AUTO and may_judge:
-            yield modes.left_to_a_model(mode, fix)
+    no_auto_mode = Fix(
+        'set permissions.disableAutoMode to "disable"',
+        settings.assign_option(options.NO_AUTO_MODE, "disable"),
+    )
+    if mode.value == _BYPASS and may_bypass:
+        yield modes.bypassed(mode, fix)
+    elif mode.value == _AUTO and may_judge:
+        yield modes.left_to_a_model(mode, fix if mode.layer else no_auto_mode)
+    elif may_judge and settings.value(options.AUTO_MODE_IN_PLAN) is not False:
+        if mode.value == _PLAN:
+            yield modes.left_to_a_model(mode, no_auto_mode)
+        else:
+            yield limit(
+                "in plan mode, which it enters unasked, a model approves its commands",
+                no_auto_mode.made_unsafe("it asks a person instead"),
+                route=Route.DEFAULT,
+                ordinary=True,
+                code="model-approves-in-plan",
+            )
     # A plugin's subagent has no mode, so only the others count.
     subagents = [each.path for each in own_texts(settings, "agents")]
     headers = list(headers_with(settings.view, subagents, "permissionMode"))
@@ -127,6 +142,8 @@ def _modes(settings: ClaudeSettings) -> Iterator[Finding]:
         mode = Setting(("permissionMode",), header.get("permissionMode"), header)
         if mode.value == _BYPASS and may_bypass:
             yield modes.bypassed(mode)
+        elif mode.value == _AUTO and may_judge:
+            yield modes.left_to_a_model(mode, no_auto_mode)
 
 
 def _mode_of_the_files(settings: ClaudeSettings) -> Setting:

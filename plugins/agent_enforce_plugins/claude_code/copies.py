@@ -19,7 +19,7 @@ from agent_enforce.api import (
 from agent_enforce_plugins.claude_code.read_rules import DENY, ReadTool, glob_for, rules_file
 from agent_enforce_plugins.claude_code.settings import ClaudeSettings
 
-_WORKTREES = ".claude/worktrees"
+WORKTREES = ".claude/worktrees"
 
 
 def in_worktrees(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
@@ -33,9 +33,9 @@ def in_worktrees(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Findi
     tool = settings.once(ReadTool, root)
 
     def blocks_copy(path: str) -> bool:
-        return tool.blocks(f"{root}/{_WORKTREES}/any{path.removeprefix(root)}")
+        return tool.blocks(f"{root}/{WORKTREES}/any{path.removeprefix(root)}")
 
-    anchored = _in_repository(paths).coverage(view, blocks_copy).missing
+    anchored = in_repository(paths).coverage(view, blocks_copy).missing
     if not anchored:
         return
     included = view.read(view.root / ".worktreeinclude", Role.SHARED, Lines()).data.get("lines")
@@ -49,7 +49,7 @@ def in_worktrees(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Findi
     ]
     if copied := list(dict.fromkeys(copied)):
         target, listed = rules_file(settings), ", ".join(each.text for each in copied)
-        rules = [f"Read(/{_WORKTREES}/*/{glob_for(each)})" for each in copied]
+        rules = [f"Read(/{WORKTREES}/*/{glob_for(each)})" for each in copied]
         yield fails(
             f"its file tools can read the copy of {listed} in a worktree, which it makes unasked",
             [place for entry in settings.per_layer(*DENY) for place in entry.at()],
@@ -77,7 +77,7 @@ def tracked_file(view: View, paths: DeniedPaths, patterns: list[PathPattern]) ->
     return next(filter(view.is_tracked, files), None)
 
 
-def _in_repository(paths: DeniedPaths) -> DeniedPaths:
+def in_repository(paths: DeniedPaths) -> DeniedPaths:
     return DeniedPaths(tuple(each for each in paths.patterns if not each.in_home))
 
 

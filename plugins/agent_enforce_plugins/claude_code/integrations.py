@@ -5,7 +5,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_enforce.api import Edit, Finding, Integration, Layer, Listed, Role, Route, View, limit
+from agent_enforce.api import (
+    Edit,
+    Finding,
+    Integration,
+    Json,
+    Key,
+    Layer,
+    Listed,
+    Role,
+    Route,
+    View,
+    limit,
+)
 from agent_enforce_plugins._common.integrations import locks, reading
 from agent_enforce_plugins._common.integrations.plugin_contents import (
     Declaration,
@@ -82,12 +94,10 @@ def _permitted(
         posts = each.definition.get("type") == "http" and source.name != "managed"
         nowhere = posts and settings.value(options.HOOK_ADDRESSES) == []
         each = each.unless(nowhere, "allowedHttpHookUrls is empty")
-        yield servers.kept_if_secret(each).unless(
-            _hooks_off(settings, source), "hooks are disabled"
-        )
+        yield servers.kept_if_secret(each).unless(hooks_off(settings, source), "hooks are disabled")
 
 
-def _hooks_off(settings: ClaudeSettings, source: Layer) -> bool:
+def hooks_off(settings: ClaudeSettings, source: Layer) -> bool:
     disabled = settings.option(options.NO_HOOKS)
     if source.name == "managed":
         return disabled.value is True and bool(disabled.layer and disabled.layer.name == "managed")
@@ -96,7 +106,7 @@ def _hooks_off(settings: ClaudeSettings, source: Layer) -> bool:
 
 def _contents(settings: ClaudeSettings, plugin: Plugin) -> Iterator[Listed]:
     view = settings.view
-    entry = plugin.entry._replace(hooks_off=_hooks_off(settings, plugin.entry.layer))
+    entry = plugin.entry._replace(hooks_off=hooks_off(settings, plugin.entry.layer))
     folders = [] if entry.off else plugin.folders
     subagents = plugin_texts(view, "agents", folders, plugin.declarations)
     for each in with_contents(view, entry, folders, plugin.declarations):
@@ -106,7 +116,10 @@ def _contents(settings: ClaudeSettings, plugin: Plugin) -> Iterator[Listed]:
             yield _with_options(settings, plugin, each) if isinstance(each, Integration) else each
     for folder in folders:
         for each in (*_modules(view, folder), *_monitors(view, folder)):
-            yield each._replace(plugin=entry.plugin, switch_off=entry.switch_off)
+            if isinstance(each, Integration):
+                each = each._replace(plugin=entry.plugin, switch_off=entry.switch_off)
+                each = _with_options(settings, plugin, each)
+            yield each
 
 
 def _with_options(settings: ClaudeSettings, plugin: Plugin, entry: Integration) -> Integration:
@@ -136,15 +149,29 @@ def _modules(view: View, folder: Path) -> Iterator[Integration]:
             yield Integration("hook", "module", each.layer, key, {"command": str(module)})
 
 
-def _monitors(view: View, folder: Path) -> Iterator[Integration]:
+def _monitors(view: View, folder: Path) -> Iterator[Listed]:
     """Yield the commands that run beside a session, and whose output the model gets."""
     manifest = plugin_file(view, folder / MANIFEST)
-    for section in ((), ("experimental",)):
-        for key, monitor in Declaration(manifest, section).written("monitors"):
-            command = table(monitor).get("command") or monitor
-            yield Integration("hook", "monitor", manifest, key, {"command": str(command)})
-    if view.exists(folder / _MONITORS):
-        yield Integration("hook", "monitor", manifest, (), {"command": _MONITORS})
+    lists = [Declaration(manifest), Declaration(manifest, ("experimental",))]
+    named = [item for each in lists for _, item in each.written("monitors")]
+    for name in dict.fromkeys([_MONITORS, *(each for each in named if isinstance(each, str))]):
+        file = view.layer("plugin", folder / name, Role.PRIVATE, _MonitorList())
+        yield from reading.unread([file])
+        lists.append(Declaration(file))
+    for each in lists:
+        for key, monitor in each.written("monitors"):
+            if command := table(monitor).get("command"):
+                yield Integration("hook", "monitor", each.layer, key, {"command": str(command)})
+
+
+class _MonitorList(Json):
+    """A file that holds a bare list, which is read as if it stood under `monitors`."""
+
+    def parse(self, text: str) -> dict[str, Any]:
+        return super().parse(f'{{"monitors": {text}}}')
+
+    def span(self, text: str, key: Key) -> tuple[int, int]:
+        return 0, 0
 
 
 def lock(settings: ClaudeSettings, lists: Any) -> Iterator[Edit | Finding]:

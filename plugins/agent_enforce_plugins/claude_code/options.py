@@ -62,6 +62,9 @@ MORE_FOLDERS = Option(("permissions", "additionalDirectories"))
 MODE = Option(("permissions", "defaultMode"), default="auto")
 NO_BYPASS = Option(("permissions", "disableBypassPermissionsMode"))
 NO_AUTO_MODE = Option(("permissions", "disableAutoMode"), aliases=(("disableAutoMode",),))
+AUTO_MODE_IN_PLAN = Option(
+    ("useAutoModeDuringPlan",), default=True, layers=("user", "local", "managed")
+)
 ALL_PROJECT_SERVERS = Option(("enableAllProjectMcpServers",))
 STARTED_BY, THE_ACTION = "CLAUDE_CODE_ENTRYPOINT", "claude-code-github-action"
 

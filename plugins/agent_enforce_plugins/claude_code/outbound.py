@@ -15,7 +15,9 @@ from agent_enforce.api import (
     holds,
     limit,
 )
+from agent_enforce_plugins._common.wiring import uploads
 from agent_enforce_plugins.claude_code import options
+from agent_enforce_plugins.claude_code.integrations import hooks_off
 from agent_enforce_plugins.claude_code.options import switch
 from agent_enforce_plugins.claude_code.settings import (
     ClaudeSettings,
@@ -83,6 +85,21 @@ def sends(settings: ClaudeSettings) -> Iterator[Transmission]:
     if _exports_telemetry(settings):
         yield from _content_in_telemetry(settings)
     yield from _session_sync(settings)
+    yield from _status_lines(settings)
+
+
+def _status_lines(settings: ClaudeSettings) -> Iterator[Transmission]:
+    """Yield the status lines that upload. Each is fed the session's details, as a hook is."""
+    for name in ("statusLine", "subagentStatusLine"):
+        command = settings.get(name, "command")
+        if command.layer and uploads(str(command.value)) and not hooks_off(settings, command.layer):
+            yield Transmission(
+                code="status-line-posts",
+                description=f"the command of {name} uploads data",
+                causes=tuple(each.unquoted() for each in command.at()),
+                advice=f"take the upload out of {name}",
+                subject=name,
+            )
 
 
 def _exports_telemetry(settings: ClaudeSettings) -> bool:

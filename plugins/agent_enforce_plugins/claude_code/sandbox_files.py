@@ -12,15 +12,19 @@ from agent_enforce.api import (
     Role,
     Route,
     Status,
+    changes_work,
     fails,
     limit,
     path_glob,
 )
 from agent_enforce_plugins._common.integrations.reading import items
-from agent_enforce_plugins.claude_code import options, sandbox, sandbox_exceptions
+from agent_enforce_plugins.claude_code import copies, options, sandbox, sandbox_exceptions
+from agent_enforce_plugins.claude_code.new_rules import listed
 from agent_enforce_plugins.claude_code.read_rules import absolute_glob, glob_for
 from agent_enforce_plugins.claude_code.sandbox_paths import Sandbox
 from agent_enforce_plugins.claude_code.settings import OF_THE_REPOSITORY, ClaudeSettings
+
+_ENTER = "EnterWorktree"
 
 
 def check(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
@@ -51,17 +55,52 @@ def check(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
         for each in openings
         if each.layer and any(each.depth(gap.path) for gap in coverage.gaps)
     ]
-    deny = _fix(settings, paths, coverage.missing, reopened=bool(places))
+    target = settings.target(among=settings.named(*OF_THE_REPOSITORY))
+    deny = _fix(settings, target, paths, coverage.missing, reopened=bool(places))
     yield from coverage.findings("its shell", places, deny)
+    if not coverage.gaps and settings.start == settings.view.anchors.cwd:
+        yield from _from_a_worktree(settings, paths)
     message = "MCP servers and hooks run outside the sandbox"
     yield limit(message, route=Route.PROGRAM, code="outside-sandbox")
 
 
+def _from_a_worktree(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Finding]:
+    """Yield what the shell can read in this checkout once the model has entered a worktree.
+
+    It does that unasked. Relative paths then start there, so only an absolute one still holds.
+    """
+    view = settings.view
+    if not view.in_git or _ENTER in items(settings.value(options.DENY_RULES)):
+        return
+    box = Sandbox(settings.started_in(f"{view.anchors.root}/{copies.WORKTREES}/any"))
+    missing = copies.in_repository(paths).coverage(view, box.blocks).missing
+    if not missing:
+        return
+    message = "from a worktree, which it enters unasked, its shell can read this checkout's"
+    # A shared file cannot name the checkout's path.
+    here = missing if view.scope == "machine" else []
+    if exposed := [each for each in here if copies.matching_files(view, paths, each)]:
+        target = settings.target(among=settings.named("local"))
+        yield fails(
+            f"{message} {listed(exposed)}",
+            settings.option(options.SANDBOX).at(),
+            _fix(settings, target, paths, missing, reopened=False),
+            f"add {_ENTER} to permissions.deny",
+            code="shell-reads-from-worktree",
+        )
+    else:
+        yield limit(f"{message} {listed(missing)}", route=Route.WORKTREE, code="worktree-shell")
+
+
 def _fix(
-    settings: ClaudeSettings, paths: DeniedPaths, missing: list[PathPattern], *, reopened: bool
+    settings: ClaudeSettings,
+    target: Layer | None,
+    paths: DeniedPaths,
+    missing: list[PathPattern],
+    *,
+    reopened: bool,
 ) -> Fix | None:
     """Return the fix. Only a credential's denial beats an opening, but it allows no exception."""
-    target = settings.target(among=settings.named(*OF_THE_REPOSITORY))
     if target is None or not missing:
         return None
     with_exceptions = _with_exceptions(paths, missing)
@@ -106,5 +145,9 @@ def lock(settings: ClaudeSettings, paths: DeniedPaths) -> Iterator[Edit | Findin
     if soft:
         yield settings.managed_file.set(options.MANAGED_READS_ONLY.key, True)
     if not all(pattern.in_home for pattern in paths.denials):
+        if _ENTER not in items(settings.all_managed.get(*options.DENY_RULES.key)):
+            yield from settings.managed_file.append(options.DENY_RULES.key, _ENTER)
+        message = "a session cannot move into a worktree, where its shell could read the checkout"
+        yield changes_work(message, code="no-worktrees")
         message = "the shell is kept from repository paths only below the folder that it starts in"
         yield limit(message, route=Route.SUBFOLDER, code="sandbox-from-start")

@@ -109,6 +109,12 @@ class ClaudeSettings(Settings):
         """
         return self.once(ClaudeSettings._without_shared_file)
 
+    def started_in(self, folder: str) -> "ClaudeSettings":
+        """Return the same settings, with relative paths that begin at another folder."""
+        moved = ClaudeSettings(self.view, self.layers, self.config_dir)
+        moved.start = folder
+        return moved
+
     def _without_shared_file(self) -> "ClaudeSettings":
         local = root_local_file(self.view)
 
