@@ -3,16 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from agent_enforce.api import View
-from agent_enforce_plugins._common.shell.syntax import Command, parse
+from agent_enforce_plugins._common.shell.printing import printed_names
 
 # Unlike an import, a mention counts inside a block of code, and it may be quoted or name lines.
 _MENTION = r'(?<!\S)@(?:"([^"\n]{1,1024})"|([^\s#]{1,1024})(?<=\w))'
 _INLINE_COMMAND = r"(?<!\S)!`([^`]+)`|```!([^`]*(?:`(?!``)[^`]*)*)```"
-_PRINTERS = ("cat", "head", "tail")
 
 
 def inline_commands(text: str) -> list[str]:
@@ -23,24 +21,11 @@ def inline_commands(text: str) -> list[str]:
 def named_files(view: View, text: str, file: Path) -> Iterator[Path]:
     """Yield each file that the text mentions with `@`, or that an inline command prints."""
     names = [quoted or bare for quoted, bare in re.findall(_MENTION, text)]
-    for command in inline_commands(text):
-        with suppress(RecursionError):  # it is then a command like any other, which is a route
-            names += _printed(parse(command))
+    names += printed_names(inline_commands(text))
     for name in dict.fromkeys(names):
         path = Path(os.path.normpath(view.cwd / _filled_in(view, name, file)))
         if "\0" not in name and view.exists(path) and not view.is_folder(path):
             yield path
-
-
-def _printed(commands: list[Command]) -> Iterator[str]:
-    """Yield the arguments of what prints a file, unless a filter follows that may drop its text."""
-    is_filtered = False
-    for command in reversed(commands):
-        program, *arguments = command.words or [""]
-        is_filtered = is_filtered or program not in _PRINTERS
-        if not is_filtered:
-            yield from (re.sub("[\"']", "", each) for each in (*arguments, *command.inputs))
-        is_filtered = is_filtered and command.joint == "|"
 
 
 def _filled_in(view: View, name: str, file: Path) -> str:

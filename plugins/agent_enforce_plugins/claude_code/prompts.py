@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator
 
-from agent_enforce.api import Finding, InstructionFile, Markdown, Role, Route, View, limit
+from agent_enforce.api import Finding, InstructionFile, Markdown, Role, View
 from agent_enforce_plugins._common.instruction_files import front_matter, role_of
+from agent_enforce_plugins._common.shell.printing import COMMAND_OUTPUT
 from agent_enforce_plugins.claude_code import options
 from agent_enforce_plugins.claude_code.customisations import Text, scripts_and_tasks, texts
 from agent_enforce_plugins.claude_code.mentions import inline_commands, named_files
 from agent_enforce_plugins.claude_code.read_rules import ReadTool
 from agent_enforce_plugins.claude_code.settings import ClaudeSettings
-
-_COMMAND_OUTPUT = limit(
-    "a skill or a command runs a program, whose output reaches the model and is not searched",
-    route=Route.SHELL,
-    code="inline-commands",
-)
 
 
 def files(settings: ClaudeSettings, reader: ReadTool) -> Iterator[InstructionFile | Finding]:
@@ -31,7 +26,7 @@ def files(settings: ClaudeSettings, reader: ReadTool) -> Iterator[InstructionFil
     for text, content in expanded.items():
         yield from _taken_in(view, text, content, reader)
     if any(map(inline_commands, expanded.values())):
-        yield _COMMAND_OUTPUT
+        yield COMMAND_OUTPUT
 
 
 def _prompt(text: Text) -> InstructionFile:
