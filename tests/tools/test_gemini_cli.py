@@ -217,7 +217,8 @@ def test_a_container_does_not_get_the_system_settings(scene, platform, sandbox, 
 @pytest.mark.parametrize(
     ("files", "key", "expected"),
     [
-        ({USER: {"security": {"disableYoloMode": "true"}}}, "security.disableYoloMode", "pass"),
+        ({USER: {"security": {"disableYoloMode": "true"}, "general": {"plan": {"enabled": False}}}},
+         "security.disableYoloMode", "pass"),
         ({USER: {"security": {"disableYoloMode": True}}, WORKSPACE: {"security": None}},
          "security.disableYoloMode", "fail"),
         ({USER: {"security": {"folderTrust": {"enabled": False}}},

@@ -39,6 +39,7 @@ def enforce_tools() -> list[Tool]:
             memory_scope,
             options,
             outbound,
+            overrides,
             providers,
             stores,
             traces,
@@ -64,6 +65,7 @@ def enforce_tools() -> list[Tool]:
         load=layers.load,
         automation=automation.AUTOMATION,
         options=options.ALL,
+        overrides=overrides.overrides,
         catalogue=Path(__file__).with_name("inputs.json"),
         wrap_check=layers.with_launch_limits,
         controls=[

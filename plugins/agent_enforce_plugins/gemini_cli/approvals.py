@@ -49,7 +49,7 @@ def _findings(settings: GeminiSettings, denied: Sequence[str]) -> Iterator[Findi
 
     reached = [each.label for each in servers] + ([] if in_container else [None])
     if any(stands(each, command_rules.YOLO_PRIORITY) for each in reached):
-        yield from _ways_into_yolo(settings)
+        yield from ways_into_yolo(settings)
     # The sandbox for tools does not count, since a command can ask it for more.
     if in_container:
         yield from allowances(settings.view, [each for each in rules if each.kind == "mcp"])
@@ -69,7 +69,7 @@ def _findings(settings: GeminiSettings, denied: Sequence[str]) -> Iterator[Findi
         yield not_denied(missing, add_rules(settings, "", _denials(missing)).edits)
 
 
-def _ways_into_yolo(settings: GeminiSettings) -> Iterator[Finding]:
+def ways_into_yolo(settings: GeminiSettings) -> Iterator[Finding]:
     """Yield a failure for the flag, or else for plan mode.
 
     With nobody to ask, the model approves its own plan, and yolo mode follows in spite of its lock.

@@ -101,7 +101,7 @@ def _folders_below(view: View, top: Path) -> tuple[list[Path], bool]:
     return folders[1:], True
 
 
-def _skills_and_commands(settings: GeminiSettings) -> Iterator[InstructionFile]:
+def _skills_and_commands(settings: GeminiSettings) -> Iterator[InstructionFile | Finding]:
     view = settings.view
     owners = {view.cwd: None if settings.trusted else _UNTRUSTED, settings.config_dir.parent: None}
     for owner, skipped in owners.items():
@@ -111,7 +111,9 @@ def _skills_and_commands(settings: GeminiSettings) -> Iterator[InstructionFile]:
             yield from (prompt(view, path, skipped=skipped) for path in paths)
 
 
-def _commands(settings: GeminiSettings, folder: Path, skipped: str | None) -> list[InstructionFile]:
+def _commands(
+    settings: GeminiSettings, folder: Path, skipped: str | None
+) -> list[InstructionFile | Finding]:
     """Return the commands under the folder, and the files that they take in."""
     view = settings.view
     workspace = [view.cwd, *(each for each, _ in _further_folders(settings))]
@@ -127,7 +129,7 @@ def _commands(settings: GeminiSettings, folder: Path, skipped: str | None) -> li
     return [*commands, *prompts.injected(view, commands, workspace, refuses)]
 
 
-def _of_extensions(settings: GeminiSettings) -> Iterator[InstructionFile]:
+def _of_extensions(settings: GeminiSettings) -> Iterator[InstructionFile | Finding]:
     view = settings.view
     for extension in installed(settings, "gemini"):
         folder, skipped = extension.folder, extension.plugin.off

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from agent_enforce.api import Edit, Finding, Requirement, Requirements, Route, fails, holds, limit
+from agent_enforce_plugins._common.imported_notes import notes_in_instructions
 from agent_enforce_plugins.gemini_cli import notes
 from agent_enforce_plugins.gemini_cli.layers import GeminiSettings
 from agent_enforce_plugins.gemini_cli.options import AUTO_MEMORY
@@ -26,6 +27,7 @@ _BY_THE_SHELL = limit(
 
 def check(settings: GeminiSettings, want: object) -> Iterator[Finding]:
     yield from _ROWS.check(settings)
+    yield from _shared_notes(settings)
     tier = notes.global_tier(settings)
     if writable := notes.writable(settings, tier):
         names, rules = ", ".join(path.name for path in writable), [tier[e] for e in writable]
@@ -44,6 +46,28 @@ def check(settings: GeminiSettings, want: object) -> Iterator[Finding]:
         [rule.place] if rule else [],
     )
     yield _BY_THE_SHELL
+
+
+def _shared_notes(settings: GeminiSettings) -> Iterator[Finding]:
+    """Yield a failure for each link or import by which other projects load this one's notes."""
+    view = settings.view
+    if view.scope != "machine":
+        return
+    private = list(notes.private_tier(settings))
+    folder, projects = private[0].parent, private[0].parents[2]
+    yield from notes_in_instructions(settings, [folder], in_any_repository=True)
+    own = view.resolve(projects) / folder.relative_to(projects)
+    tops = (own, view.main_root)
+    links = [path for path in private if not any(map(view.resolve(path).is_relative_to, tops))]
+    others = (projects / name / "memory" / private[0].name for name in view.names(projects))
+    links += (e for e in others if e != private[0] and view.resolve(e).is_relative_to(own))
+    if links:
+        yield fails(
+            f"{view.show(links[0])} leads to notes that other projects can share",
+            [view.place(links[0])],
+            advice="remove the link",
+            code="linked-notes",
+        )
 
 
 def lock(settings: GeminiSettings, want: object) -> Iterator[Edit | Finding]:

@@ -43,6 +43,7 @@ def enforce_tools() -> list[Tool]:
             memory,
             options,
             outbound,
+            overrides,
             providers,
             rollout,
             stores,
@@ -67,6 +68,7 @@ def enforce_tools() -> list[Tool]:
         automation=automation.AUTOMATION,
         wrap_check=both_lines.on_both_lines,
         options=options.ALL,
+        overrides=overrides.overrides,
         catalogue=Path(__file__).with_name("inputs.json"),
         controls=[
             APPROVALS.checked(approvals.check, approvals.lock),

@@ -66,16 +66,19 @@ class Gate:
         self.rules = {action: self.rules_for(action) for action in ("read", "grep", OUTSIDE)}
         self._by_action: dict[str, _LastMatch] = {}
 
+    def named(self, action: str) -> str:
+        """Return the name that this line has for the action."""
+        return _V2_NAMES.get(action, action) if self.line == "V2" else action
+
     def rules_for(self, action: str) -> list[Rule]:
-        names = _V2_NAMES if self.line == "V2" else {}
         binding = {
             each
             for each in {rule.action for rule in self.all_rules}
-            if glob(names.get(each, each), fold_case=self.fold_case).matches(action)
+            if glob(self.named(each), fold_case=self.fold_case).matches(action)
         }
-        return [self._at_home(rule) for rule in self.all_rules if rule.action in binding]
+        return [self.at_home(rule) for rule in self.all_rules if rule.action in binding]
 
-    def _at_home(self, rule: Rule) -> Rule:
+    def at_home(self, rule: Rule) -> Rule:
         is_literal = self.line == "V2" and rule.action not in ("read", OUTSIDE)
         if is_literal or not _HOME.match(rule.pattern):
             return rule
@@ -135,8 +138,7 @@ class Gate:
 
     def loosest(self, action: str, argument: str | None = None) -> str:
         """Return the effect for this argument of a tool, or else the loosest for any argument."""
-        if self.line == "V2":
-            action = _V2_NAMES.get(action, action)
+        action = self.named(action)
         any_argument = ["any text", *(rule.pattern for rule in self.rules_for(action))]
         rules = (self.rule_on(action, text) for text in ([argument] if argument else any_argument))
         return min(rules, key=strictness).effect

@@ -117,30 +117,45 @@ def _listed(settings: OpenCodeSettings, line: str) -> Iterator[InstructionFile]:
             if line == "V1" and whole.is_absolute() and re.search(r"[*?[{]", str(whole.parent)):
                 continue  # there it takes only the file's name as a glob
             for folder in down_to(view.cwd, view.root) if "://" not in pattern else ():
-                for path in _matches(view, folder, pattern):
-                    yield InstructionFile(
-                        path, role_of_named(view, layer_value.layer, path), causes=causes
-                    )
+                for path, is_sure in _matches(view, folder, pattern):
+                    role = role_of_named(view, layer_value.layer, path)
+                    yield InstructionFile(path, role, at_start=is_sure, causes=causes)
 
 
-def _matches(view: View, folder: Path, pattern: str) -> Iterator[Path]:
+def _matches(view: View, folder: Path, pattern: str) -> Iterator[tuple[Path, bool]]:
+    """Yield each file, with whether it surely loads. A glob follows only some links to folders."""
     for each in expand_braces(pattern.replace("\0", "")):
         path = Path(os.path.normpath(folder / each))
         if not re.search(_GLOB, each):
-            yield path
+            yield path, True
             continue
         if view.scope == "repo":
-            yield path  # it stands for the files that each person has, which may be denied ones
+            yield path, True  # it stands for each person's own files, which may be denied ones
         suffix = path.suffix if path.suffix[1:].isalnum() else ""
         found = [path.with_name(name) for name in view.names(path.parent)]
         fixed = next(parent for parent in path.parents if not re.search(_GLOB, str(parent)))
+        linked: list[Path] = []
         if view.in_root(path):
             found += view.repository_files(f"*{suffix}")
+            # A leading `**` follows no link.
+            follows = fixed != path.parent and not each.startswith("**")
+            links = _linked_folders(view, fixed) if follows else ()
+            linked += (file for link in links for file in files_under(view, link, suffix))
         elif fixed != path.parent and not view.home.is_relative_to(fixed):
             found += files_under(view, fixed, suffix)
         glob = path_glob(os.path.relpath(path, folder).replace(os.sep, "/"))
-        relative = {os.path.relpath(each, folder).replace(os.sep, "/"): each for each in found}
-        yield from (file for name, file in relative.items() if glob.matches(name))
+        for file, is_sure in (dict.fromkeys(linked, False) | dict.fromkeys(found, True)).items():
+            if glob.matches(os.path.relpath(file, folder).replace(os.sep, "/")):
+                yield file, is_sure
+
+
+def _linked_folders(view: View, top: Path) -> Iterator[Path]:
+    """Yield the repository's links to folders at or below `top`, which git lists as files."""
+    name = top.relative_to(view.root).as_posix()
+    for path in (top, *view.repository_files("*" if name == "." else f"{name}/*")):
+        real = view.resolve(view.root) / path.relative_to(view.root)
+        if not path.suffix and view.is_folder(path) and view.resolve(path) != real:
+            yield path
 
 
 def _out_of_sight(settings: OpenCodeSettings) -> Iterator[Finding]:

@@ -16,9 +16,9 @@ from agent_enforce_plugins.opencode.environment import is_on
 from agent_enforce_plugins.opencode.options import AUTOSHARE, OPEN_TELEMETRY, SHARE
 from agent_enforce_plugins.opencode.settings import OpenCodeSettings, with_schema
 
-_ENDPOINT = "OTEL_EXPORTER_OTLP_ENDPOINT"
+ENDPOINT = "OTEL_EXPORTER_OTLP_ENDPOINT"
 _BY_VARIABLE = limit(
-    f"{_ENDPOINT} switches telemetry on wherever it is set; no file can prevent that",
+    f"{ENDPOINT} switches telemetry on wherever it is set; no file can prevent that",
     route=Route.FLAGS,
     code="telemetry-variable",
 )
@@ -61,12 +61,12 @@ def lock(settings: OpenCodeSettings, want: object) -> Iterator[Edit | Finding]:
 
 
 def sends(settings: OpenCodeSettings) -> Iterator[Transmission]:
-    if (endpoint := settings.variable(_ENDPOINT)).value:
+    if (endpoint := settings.variable(ENDPOINT)).value:
         yield Transmission(
             code="telemetry-exported",
-            description=f"its logs and traces are exported to {_ENDPOINT}",
+            description=f"its logs and traces are exported to {ENDPOINT}",
             causes=tuple(endpoint.at()),
-            advice=f"unset {_ENDPOINT} where it is set",
+            advice=f"unset {ENDPOINT} where it is set",
         )
     if causes := _sharing_causes(settings):
         yield Transmission(

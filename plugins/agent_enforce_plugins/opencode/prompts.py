@@ -5,9 +5,19 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-from agent_enforce.api import InstructionFile, Key, Layer, Lines, Role, View, without_front_matter
+from agent_enforce.api import (
+    Finding,
+    InstructionFile,
+    Key,
+    Layer,
+    Lines,
+    Role,
+    View,
+    without_front_matter,
+)
 from agent_enforce_plugins._common.instruction_files import files_under, role_in
 from agent_enforce_plugins._common.integrations.reading import items, table
+from agent_enforce_plugins._common.shell.printing import COMMAND_OUTPUT, printed_files
 from agent_enforce_plugins.opencode import TEXT_SECTIONS
 from agent_enforce_plugins.opencode.environment import own_folder, project_switch
 from agent_enforce_plugins.opencode.placeholders import files_in, filled, path_from, role_of_named
@@ -16,16 +26,20 @@ from agent_enforce_plugins.opencode.settings import OpenCodeSettings
 _COMMANDS = ("command", "commands")
 _TEXT_FIELDS = ("prompt", "system", "template", "description")
 _MENTION = r"(?<![\w`])@(\.?[^\s`,.]*(?:\.[^\s`,.]+)*)"
+_SHELL_BLOCK = r"!`([^`]+)`"
 
 
-def files(settings: OpenCodeSettings) -> Iterator[InstructionFile]:
+def files(settings: OpenCodeSettings) -> Iterator[InstructionFile | Finding]:
     view = settings.view
     for line in settings.lines.values():
         yield from (_prompt(e.document.path, e.document.role) for e in line.agents if e.document)
     for path in command_files(settings):
         yield from _command_file(view, path)
     yield from _in_settings(settings)
-    yield from _skills(settings)
+    for skill in _skills(settings):  # V1 offers each skill as a command too
+        yield skill
+        layer = view.layer("skill", skill.path, skill.role, Lines())
+        yield from _printed(view, layer, (), (layer.document and layer.document.text) or "")
 
 
 def command_files(settings: OpenCodeSettings) -> Iterator[Path]:
@@ -57,22 +71,34 @@ def _named(view: View, layer: Layer, key: Key, path: Path) -> InstructionFile:
     return _prompt(path, role_of_named(view, layer, path))._replace(causes=(cause,))
 
 
-def _command_file(view: View, path: Path) -> Iterator[InstructionFile]:
+def _command_file(view: View, path: Path) -> Iterator[InstructionFile | Finding]:
     command = view.layer("command", path, role_in(view, path), Lines())
     yield _prompt(path, role_in(view, path))
     text = (command.document and command.document.text) or ""
     yield from _mentioned(view, command, (), without_front_matter(text))
 
 
-def _mentioned(view: View, layer: Layer, key: Key, template: str) -> Iterator[InstructionFile]:
+def _mentioned(
+    view: View, layer: Layer, key: Key, template: str
+) -> Iterator[InstructionFile | Finding]:
     """Yield each `@path` of a command, which V1 attaches whatever the read rules say."""
+    yield from _printed(view, layer, key, template)
     for name in dict.fromkeys(re.findall(_MENTION, template)):
         path = path_from(view, view.root if view.in_git else Path(view.cwd.anchor), name)
         if name and not view.is_folder(path):
             yield _named(view, layer, key, path)._replace(by="V1")
 
 
-def _in_settings(settings: OpenCodeSettings) -> Iterator[InstructionFile]:
+def _printed(
+    view: View, layer: Layer, key: Key, template: str
+) -> Iterator[InstructionFile | Finding]:
+    """Yield each file that a shell block prints, which no permission binds."""
+    if lines := re.findall(_SHELL_BLOCK, template):
+        yield from (_named(view, layer, key, path) for path in printed_files(view, lines))
+        yield COMMAND_OUTPUT
+
+
+def _in_settings(settings: OpenCodeSettings) -> Iterator[InstructionFile | Finding]:
     view = settings.view
     for section, field in product(TEXT_SECTIONS, _TEXT_FIELDS):
         for layer_value in settings.written(section):

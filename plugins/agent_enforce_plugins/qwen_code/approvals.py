@@ -88,13 +88,19 @@ def _modes(settings: QwenSettings) -> Iterator[Finding]:
         yield modes.bypassed(mode, fix)
     elif settings.trusted and word == "auto":
         yield modes.left_to_a_model(mode, fix)
+    for each in subagents_in_yolo(settings):
+        yield modes.bypassed(each) if isinstance(each, Setting) else each
+
+
+def subagents_in_yolo(settings: QwenSettings) -> Iterator[Setting | Finding]:
+    """Yield each header's key that skips the asking, and a finding for a header that is unread."""
     subagents = [*prompts.subagents(settings), *brought(settings, "agents")]
     headers = list(headers_with(settings.view, subagents, "approvalMode", "permissionMode"))
     yield from reading.unread(headers)
     for header in headers:
         key = "approvalMode" if header.get("approvalMode") else "permissionMode"
         if header.get(key) in ("yolo", "bypassPermissions"):
-            yield modes.bypassed(Setting((key,), header.get(key), header))
+            yield Setting((key,), header.get(key), header)
 
 
 def _bundled_skills(settings: QwenSettings) -> Iterator[Finding]:

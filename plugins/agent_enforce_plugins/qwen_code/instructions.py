@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent_enforce.api import Budget, InstructionFile, Role, View
+from agent_enforce.api import Budget, Finding, InstructionFile, Role, View
 from agent_enforce_plugins._common.gemini_family.prompts import included, project_top, prompt
 from agent_enforce_plugins._common.instruction_files import (
     down_to,
@@ -23,7 +23,7 @@ _INDEX = Budget("it loads 200 lines of the index, or 25 KB", bytes=25_000, lines
 _MEMORY = {"project memory": Role.PRIVATE, "user memory": Role.USER, "team memory": Role.SHARED}
 
 
-def files(settings: QwenSettings) -> Iterator[InstructionFile]:
+def files(settings: QwenSettings) -> Iterator[InstructionFile | Finding]:
     view, config_dir = settings.view, settings.config_dir
     chosen = list(map(settings.expand, names_in(settings.option(FILE_NAMES).value)))
     mode = settings.reduced_mode

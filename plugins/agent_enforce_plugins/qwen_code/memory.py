@@ -15,6 +15,8 @@ from agent_enforce.api import (
     holds,
     limit,
 )
+from agent_enforce_plugins._common.imported_notes import notes_in_instructions
+from agent_enforce_plugins._common.instruction_files import folders_of
 from agent_enforce_plugins.qwen_code.layers import QwenSettings
 from agent_enforce_plugins.qwen_code.options import AUTO_MEMORY, AUTO_SKILL, EXECUTION_SANDBOX, MEM0
 
@@ -46,7 +48,16 @@ def mem0(settings: QwenSettings, message: str) -> Iterator[Finding]:
         yield fails(message, places, removal, code="mem0")
 
 
+def imported_notes(settings: QwenSettings, *, in_any_repository: bool) -> Iterator[Finding]:
+    with settings.recording():  # the keys read here would be noise in `enforce explain`
+        stores = settings.view.tool.stores(settings) if settings.view.tool.stores else ()
+        tiers = list(folders_of(stores, "project memory", "user memory", "team memory"))
+    folders = (folder for folder, _ in tiers)
+    return notes_in_instructions(settings, folders, in_any_repository=in_any_repository)
+
+
 def check(settings: QwenSettings, want: object) -> Iterator[Finding]:
+    yield from imported_notes(settings, in_any_repository=False)
     if mode := forced_off(settings):
         yield holds(f"auto memory is off by {mode.key[-1]}", mode.at())
         return

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agent_enforce.api import Edit, Finding, Requirement, Requirements, Route, holds, limit
 from agent_enforce_plugins.qwen_code.layers import QwenSettings
-from agent_enforce_plugins.qwen_code.memory import forced_off, mem0
+from agent_enforce_plugins.qwen_code.memory import forced_off, imported_notes, mem0
 from agent_enforce_plugins.qwen_code.options import AUTO_MEMORY, SESSION_MESSAGES, TEAM_MEMORY
 
 _NO_USER_TIER = Requirement(
@@ -31,6 +31,7 @@ def check(settings: QwenSettings, want: object) -> Iterator[Finding]:
         row = row._replace(unmet=f"{row.unmet}, and team notes")
     mode = forced_off(settings)
     yield holds(row.met, mode.at()) if mode else row.check(settings)
+    yield from imported_notes(settings, in_any_repository=True)
     yield _NO_MESSAGES.check(settings)
     message = "/remember or write_file can still add to the notes that every project loads"
     yield limit(message, route=Route.NOTES, code="notes-on-request")

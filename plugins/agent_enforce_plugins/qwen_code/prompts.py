@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent_enforce.api import Imports, InstructionFile, View
+from agent_enforce.api import Finding, Imports, InstructionFile, View
 from agent_enforce_plugins._common.gemini_family.ignore_files import Ignored, ignore_file, lines_of
 from agent_enforce_plugins._common.gemini_family.layers import in_hashed_folder, strings_in
 from agent_enforce_plugins._common.gemini_family.prompts import (
@@ -21,6 +21,7 @@ from agent_enforce_plugins._common.instruction_files import files_under, front_m
 from agent_enforce_plugins.qwen_code import options
 from agent_enforce_plugins.qwen_code.extensions import extensions
 from agent_enforce_plugins.qwen_code.layers import QwenSettings
+from agent_enforce_plugins.qwen_code.read_rules import READ_TOOL, rules_in_effect
 from agent_enforce_plugins.qwen_code.search import ignore_files
 from agent_enforce_plugins.qwen_code.stores import runtime_folder
 
@@ -46,7 +47,7 @@ def subagents(settings: QwenSettings) -> list[Path]:
     return [path for e in _own_folders(settings) for path in files_in(settings.view, e / "agents")]
 
 
-def files(settings: QwenSettings) -> Iterator[InstructionFile]:
+def files(settings: QwenSettings) -> Iterator[InstructionFile | Finding]:
     view, here = settings.view, settings.view.cwd / ".qwen"
     yield from skills(settings)
     paths = [*subagents(settings), here / "PROJECT_SUMMARY.md", here / "review-rules.md"]
@@ -70,7 +71,7 @@ def _own_folders(settings: QwenSettings) -> list[Path]:
 
 def _commands_and_workflows(
     settings: QwenSettings, folder: Path, skipped: str | None = None
-) -> Iterator[InstructionFile]:
+) -> Iterator[InstructionFile | Finding]:
     view = settings.view
 
     def refuses(path: Path) -> bool:
@@ -83,10 +84,15 @@ def _commands_and_workflows(
         lines = lines_of(ignore_file(view, view.cwd / ".gitignore"))
         return Ignored(view, [lines]).covers(view, path)
 
+    def refuses_to_print(path: Path) -> bool:
+        if view.in_root(path):  # in repo scope the rules are anchored at a made-up folder
+            path = Path(view.anchors.root, path.relative_to(view.root))
+        return rules_in_effect(settings, READ_TOOL).blocks(path.as_posix())
+
     paths = files_under(view, folder / "commands", ".md", ".toml")
     commands = [prompt(view, path, skipped=skipped) for path in paths]
     workspace = [view.cwd, *(each for each, _ in included(settings))]
-    yield from (*commands, *injected(view, commands, workspace, refuses))
+    yield from (*commands, *injected(view, commands, workspace, refuses, refuses_to_print))
     for path in files_in(view, folder / "workflows", ".js"):
         yield prompt(view, path, skipped=skipped)
 
@@ -101,7 +107,7 @@ def _output_styles(settings: QwenSettings) -> Iterator[InstructionFile]:
             yield prompt(view, path, skipped=None if is_chosen else "it is not the chosen style")
 
 
-def _of_extensions(settings: QwenSettings) -> Iterator[InstructionFile]:
+def _of_extensions(settings: QwenSettings) -> Iterator[InstructionFile | Finding]:
     view = settings.view
     for extension in extensions(settings):
         folder, skipped = extension.folder, extension.plugin.off

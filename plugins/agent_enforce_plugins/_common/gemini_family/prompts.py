@@ -3,16 +3,20 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse
 from pathlib import Path
 
-from agent_enforce.api import Imports, InstructionFile, Layer, Markdown, Role, View
+from agent_enforce.api import Finding, Imports, InstructionFile, Layer, Markdown, Role, View
 from agent_enforce_plugins._common.gemini_family.extensions import Extension
 from agent_enforce_plugins._common.gemini_family.layers import FamilySettings, strings_in
 from agent_enforce_plugins._common.gemini_family.options import INCLUDED_FOLDERS
 from agent_enforce_plugins._common.instruction_files import files_under, names_in, role_of
 from agent_enforce_plugins._common.integrations.reading import subfolders
+from agent_enforce_plugins._common.shell.printing import COMMAND_OUTPUT, printed_files
 
 _INJECTION = r"@\{([^{}\0\n]{1,1024})\}"
+# Its braces are balanced, as around `${HOME}` and `{{args}}`.
+_SHELL_BLOCK = r"!\{((?:[^{}]|\{\{?[^{}]*\}\}?)+)\}"
 
 
 def prompt(
@@ -35,17 +39,21 @@ def injected(
     commands: Iterable[InstructionFile],
     workspace: list[Path],
     refuses: Callable[[Path], bool],
-) -> Iterator[InstructionFile]:
-    """Yield the files that commands take into their text with `@{PATH}`, alone or by the folder."""
+    refuses_to_print: Callable[[Path], bool] = lambda path: False,
+) -> Iterator[InstructionFile | Finding]:
+    """Yield the files that commands take in with `@{PATH}`, or print as with `!{cat PATH}`."""
     for command in commands:
         text = view.read(command.path, role_of(view, command.path), Markdown()).text or ""
-        for written in dict.fromkeys(re.findall(_INJECTION, text)):
-            for path in _named_files(view, workspace, written.strip()):
-                if not refuses(path):
-                    file = prompt(view, path, skipped=command.skipped)
-                    if file.role is Role.USER and view.in_root(command.path):
-                        file = file._replace(role=Role.PRIVATE)  # only this repository names it
-                    yield file._replace(causes=(view.place(command.path),))
+        names, lines = dict.fromkeys(re.findall(_INJECTION, text)), re.findall(_SHELL_BLOCK, text)
+        named = (path for name in names for path in _named_files(view, workspace, name.strip()))
+        printed = filterfalse(refuses_to_print, printed_files(view, lines))
+        for path in (*filterfalse(refuses, named), *printed):
+            file = prompt(view, path, skipped=command.skipped)
+            if file.role is Role.USER and view.in_root(command.path):
+                file = file._replace(role=Role.PRIVATE)  # only this repository names it
+            yield file._replace(causes=(view.place(command.path),))
+        if lines and not command.skipped:
+            yield COMMAND_OUTPUT
 
 
 def _named_files(view: View, workspace: list[Path], written: str) -> list[Path]:
