@@ -34,7 +34,7 @@ def status_of(scene, files, rule, tool="claude-code"):
 
 def own_action(command, folder="ci/ask"):
     steps = json.dumps([{"run": command, "shell": "bash"}])
-    text = f"inputs: {{mode: {{default: plan}}}}\nruns:\n  using: composite\n  steps: {steps}\n"
+    text = f"inputs: {{mode: {{default: default}}}}\nruns:\n  using: composite\n  steps: {steps}\n"
     return {f"{folder}/action.yml": text}
 
 
@@ -184,7 +184,7 @@ def test_a_job_without_the_settings_is_unknown(scene, files):
     ("tool", "name", "loose", "safe"),
     [
         ("vscode", "chat.tools.global.autoApprove", True, False),
-        ("claude-code", "claudeCode.initialPermissionMode", "bypassPermissions", "plan"),
+        ("claude-code", "claudeCode.initialPermissionMode", "bypassPermissions", "default"),
     ],
 )
 def test_a_containers_settings_for_the_editor(scene, tool, name, loose, safe):
