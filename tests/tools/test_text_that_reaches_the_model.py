@@ -147,3 +147,11 @@ def test_a_macos_profile_is_read_like_any_global_settings(scene, rule, tool, dom
     result = scene.check(tool, rule)
     assert result["status"] in ("fail", "unknown")
     assert TOKEN not in str(result)
+
+
+@pytest.mark.parametrize("folder", [".qwen", "~/.qwen"])
+def test_the_language_file_of_qwen_code_imports_others(scene, folder):
+    scene.write({f"{folder}/output-language.md": "Use English.\n", f"{folder}/keys.md": TOKEN})
+    assert scene.check("qwen-code", {"no-secrets": True})["status"] == "pass"
+    scene.write({f"{folder}/output-language.md": "Use English.\n\n@./keys.md\n"})
+    assert scene.check("qwen-code", {"no-secrets": True})["status"] == "fail"

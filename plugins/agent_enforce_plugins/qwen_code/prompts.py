@@ -52,7 +52,9 @@ def files(settings: QwenSettings) -> Iterator[InstructionFile | Finding]:
     yield from skills(settings)
     paths = [*subagents(settings), here / "PROJECT_SUMMARY.md", here / "review-rules.md"]
     for folder in _own_folders(settings):
-        paths += [folder / "loop.md", folder / "output-language.md"]
+        paths.append(folder / "loop.md")
+        # It loads this file as it does a context file.
+        yield prompt(view, folder / "output-language.md", imports=imports_from(view, folder))
         yield from _commands_and_workflows(settings, folder)
     yield from (prompt(view, path) for path in paths)
     yield system_prompt(settings, "QWEN_SYSTEM_MD", here / "system.md")
