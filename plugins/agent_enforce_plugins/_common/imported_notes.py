@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from agent_enforce.api import Finding, InstructionFile, Role, Settings, fails
-from agent_enforce_plugins.instruction_files.loading import Found, load
+from agent_enforce.api import Finding, Role, Settings, fails
+from agent_enforce_plugins.instruction_files.loading import Found, describe, load
 
 
 def notes_in_instructions(
@@ -37,11 +37,8 @@ def notes_in_instructions(
 
 
 def _loaded(settings: Settings) -> list[Found]:
-    lister = settings.view.tool.instructions
-    files = (
-        each for each in (lister(settings) if lister else ()) if isinstance(each, InstructionFile)
-    )
+    listed, _ = describe(settings.view.tool, settings)
     # In this role a file of the repository is read without a call to git.
-    files = (e._replace(role=Role.PRIVATE) if settings.view.in_root(e.path) else e for e in files)
+    files = (e._replace(role=Role.PRIVATE) if settings.view.in_root(e.path) else e for e in listed)
     found = load(settings.view, (each for each in files if each.kind == "instructions"))
     return [each for each in found if each.loads]

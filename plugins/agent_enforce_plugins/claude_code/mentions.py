@@ -1,12 +1,11 @@
 """The files that Claude Code takes into a skill, a command or a subagent's first prompt."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from agent_enforce.api import View
-from agent_enforce_plugins._common.shell.printing import printed_names
+from agent_enforce_plugins._common.shell.printing import existing_files, printed_names
 
 # Unlike an import, a mention counts inside a block of code, and it may be quoted or name lines.
 _MENTION = r'(?<!\S)@(?:"([^"\n]{1,1024})"|([^\s#]{1,1024})(?<=\w))'
@@ -22,10 +21,7 @@ def named_files(view: View, text: str, file: Path) -> Iterator[Path]:
     """Yield each file that the text mentions with `@`, or that an inline command prints."""
     names = [quoted or bare for quoted, bare in re.findall(_MENTION, text)]
     names += printed_names(inline_commands(text))
-    for name in dict.fromkeys(names):
-        path = Path(os.path.normpath(view.cwd / _filled_in(view, name, file)))
-        if "\0" not in name and view.exists(path) and not view.is_folder(path):
-            yield path
+    return existing_files(view, (_filled_in(view, name, file) for name in dict.fromkeys(names)))
 
 
 def _filled_in(view: View, name: str, file: Path) -> str:

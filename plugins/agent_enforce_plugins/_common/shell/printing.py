@@ -15,6 +15,7 @@ COMMAND_OUTPUT = limit(
     code="inline-commands",
 )
 _PRINTERS = ("cat", "head", "tail")
+_HOME = r"^(~|\$HOME|\$\{HOME\})(?=/)"
 
 
 def printed_names(lines: Iterable[str]) -> Iterator[str]:
@@ -32,8 +33,13 @@ def printed_names(lines: Iterable[str]) -> Iterator[str]:
 
 def printed_files(view: View, lines: Iterable[str]) -> Iterator[Path]:
     """Yield the files that the lines print when they run in the starting folder."""
-    for name in dict.fromkeys(printed_names(lines)):
-        name = re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/)", lambda _: str(view.home), name)
+    names = dict.fromkeys(printed_names(lines))
+    return existing_files(view, (re.sub(_HOME, lambda _: str(view.home), e) for e in names))
+
+
+def existing_files(view: View, names: Iterable[str]) -> Iterator[Path]:
+    """Yield the files that these names stand for in the starting folder."""
+    for name in names:
         path = Path(os.path.normpath(view.cwd / name))
         if "\0" not in name and view.exists(path) and not view.is_folder(path):
             yield path
